@@ -1,0 +1,1 @@
+"""The weekly, manual and backfill deployments, and the server that hosts them."""

@@ -1,0 +1,1 @@
+"""Prefect flows: plan, map, publish."""

@@ -1,0 +1,3 @@
+from storecast.cli import main
+
+main(prog_name="storecast")

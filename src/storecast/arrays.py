@@ -1,0 +1,79 @@
+"""Operations on series × period matrices in which NaN means unknown."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def divide(top: Array | float, bottom: Array | float, otherwise: Array | float = np.nan) -> Array:
+    """`top / bottom`, and `otherwise` wherever that is not a finite number."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        ratio = np.divide(top, bottom)
+    return np.where(np.isfinite(ratio), ratio, otherwise)
+
+
+def fill(values: Array, otherwise: Array | float = 0.0) -> Array:
+    """`values`, with `otherwise` in the unknown cells."""
+    return np.where(np.isnan(values), otherwise, values)
+
+
+def known_mean(values: Array, axis: int = -1) -> Array:
+    """The mean of the known cells; NaN, with no warning, where there are none."""
+    known = ~np.isnan(values)
+    return divide(np.where(known, values, 0).sum(axis), known.sum(axis, dtype=values.dtype))
+
+
+def known_median(values: Array, axis: int = -1) -> Array:
+    """The median of the known cells; NaN where there are none."""
+    ordered = np.sort(values, axis)
+    count = (~np.isnan(values)).sum(axis, keepdims=True)
+    low = np.take_along_axis(ordered, np.maximum(count - 1, 0) // 2, axis)
+    high = np.take_along_axis(ordered, count // 2, axis)
+    return np.asarray((low + high) / 2).squeeze(axis)
+
+
+def last_true(mask: Array) -> Array:
+    """For each cell, the latest period at or before it where `mask` holds; -1 if none."""
+    return np.maximum.accumulate(np.where(mask, np.arange(mask.shape[1], dtype=np.int32), -1), axis=1)
+
+
+def carry_forward(values: Array) -> Array:
+    """Each unknown cell takes its series' latest known value; those before the first stay unknown."""
+    return np.take_along_axis(values, np.maximum(last_true(~np.isnan(values)), 0), axis=1)
+
+
+def latest(values: Array, count: int) -> Array:
+    """[series, count]: each series' last `count` known values, oldest first, led by NaN if it has fewer."""
+    recent = np.full((len(values), count), np.nan, values.dtype)
+    tail = values[:, -count:]
+    recent[:, count - tail.shape[1] :] = tail
+    gappy = np.flatnonzero(np.isnan(tail).any(axis=1))
+    known_last = np.argsort(~np.isnan(values[gappy]), axis=1, kind="stable")[:, -count:]
+    recent[gappy, count - tail.shape[1] :] = np.take_along_axis(values[gappy], known_last, axis=1)
+    return recent
+
+
+def group_sums(values: Array, groups: Array) -> Array:
+    """[group, ...]: the sums of the rows that share a code in `groups` (0 to n - 1)."""
+    flags = values.dtype == bool
+    sums = np.zeros((groups.max(initial=-1) + 1, *values.shape[1:]), np.int32 if flags else values.dtype)
+    order = np.argsort(groups, kind="stable")
+    codes, starts = np.unique(groups[order], return_index=True)
+    if len(codes):
+        sums[codes] = np.add.reduceat(values[order], starts, axis=0, dtype=sums.dtype)
+    return sums
+
+
+def group_means(values: Array, groups: Array) -> Array:
+    """[group, ...]: the means of each group's known cells."""
+    known = ~np.isnan(values)
+    counts = group_sums(known, groups).astype(values.dtype)
+    return divide(group_sums(np.where(known, values, 0), groups), counts)
+
+
+def dense_codes(labels: Array) -> Array:
+    """Codes from 0 to n - 1, in the sorted order of `labels`."""
+    return np.unique(labels, return_inverse=True)[1].astype(np.int32)

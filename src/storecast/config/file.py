@@ -1,0 +1,121 @@
+"""The whole config, and messages that say what is wrong with one."""
+
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from pydantic import BaseModel, Field, ValidationError
+
+from storecast.config.data import DataConfig
+from storecast.config.forecast import BacktestConfig, ForecastConfig
+from storecast.config.report import ReportConfig
+from storecast.config.section import Section
+from storecast.config.service import GateConfig, OutputConfig, RunConfig, ScheduleConfig
+from storecast.errors import InputError
+
+if TYPE_CHECKING:
+    from storecast.models.base import Model
+
+
+class Config(Section):
+    data: DataConfig
+    forecast: ForecastConfig
+    backtest: BacktestConfig = Field(default_factory=BacktestConfig)
+    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    output: OutputConfig
+    run: RunConfig = Field(default_factory=RunConfig)
+    schedule: ScheduleConfig = Field(default_factory=ScheduleConfig)
+    gate: GateConfig = Field(default_factory=GateConfig)
+    report: ReportConfig = Field(default_factory=ReportConfig)
+
+    def build_model(self, name: str) -> "Model":
+        from storecast.models.registry import MODELS, Catalogue, model_class
+
+        try:
+            return Catalogue(self.models, self.forecast.metric).build(name)
+        except ValidationError as error:
+            kind = self.models.get(name, {}).get("type", name)
+            raise InputError(
+                _explain(error, model_class(kind) if kind in MODELS else Section, name)
+            ) from None
+        except ValueError as error:
+            raise InputError(f"{error}.") from None
+
+    def build_models(self) -> dict[str, "Model"]:
+        """The models to run, by name; the first is published."""
+        return {name: self.build_model(name) for name in self.forecast.models}
+
+
+Changes = Mapping[str, Mapping[str, Any]]
+
+
+def load_config(path: str | Path, changes: Changes | None = None) -> Config:
+    """Read a TOML file. `changes` replaces settings, table by table; a None leaves its setting as it is."""
+    path = Path(path)
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot read this config ({error.strerror}). Check the path, or write one with "
+            "`storecast init FILE`."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: a config must be TOML text, saved as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path}: not valid TOML: {error}. Text needs quotes, and a path with backslashes single ones."
+        ) from None
+    for table, settings in (changes or {}).items():
+        given = {key: value for key, value in settings.items() if value is not None}
+        if isinstance(tables.setdefault(table, {}), dict):
+            tables[table] |= given
+    try:
+        return parse_config(tables, path.absolute().parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_config(tables: Mapping[str, Any], folder: Path | None = None) -> Config:
+    """Validate a config's tables, and every model in them. Relative paths start from `folder`."""
+    try:
+        config = Config.model_validate(
+            {"data": {}, "forecast": {}, "output": {}, **tables}, context={"folder": folder}
+        )
+    except ValidationError as error:
+        raise InputError(_explain(error, Config)) from None
+    for name in (*config.models, *config.forecast.models):
+        config.build_model(name)
+    return config
+
+
+def _explain(error: ValidationError, root: type[BaseModel], model: str | None = None) -> str:
+    lines = []
+    for problem in error.errors():
+        path = [str(part) for part in problem["loc"] if not isinstance(part, int)]
+        names = ["models", model, *path] if model else path
+        where = f"[{'.'.join(names[:-1])}] {names[-1]}" if len(names) > 1 else "".join(names)
+        if problem["type"] == "extra_forbidden":
+            allowed = _keys_at(root, path[:-1])
+            close = get_close_matches(path[-1], allowed, n=1)
+            fix = (
+                f"Did you mean {close[0]!r}?" if close else f"Remove it, or use one of {', '.join(allowed)}."
+            )
+            lines.append(f"{where} is not a known key. {fix}")
+        elif problem["type"] == "missing":
+            lines.append(f"{where} is required. Add it.")
+        elif problem["type"] == "value_error":
+            lines.append(f"{where}: {problem['msg'].removeprefix('Value error, ')}.")
+        else:
+            lines.append(f"{where} = {problem['input']!r}: {problem['msg']}.")
+    return "\n".join(lines)
+
+
+def _keys_at(section: type[BaseModel], path: list[str]) -> list[str]:
+    for name in path:
+        declared = section.model_fields[name].annotation if name in section.model_fields else None
+        for inner in (declared, *get_args(declared)):
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                section = inner
+    return list(section.model_fields)

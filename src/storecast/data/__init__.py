@@ -1,0 +1,1 @@
+"""Read, validate, regularise: files in, a panel out."""

@@ -1,0 +1,1 @@
+"""Model inputs that are computable on the as-of date."""

@@ -1,0 +1,26 @@
+"""The plain calendar of a panel's periods."""
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array
+from storecast.data.panel import Panel
+
+
+def calendar(panel: Panel) -> dict[str, Array]:
+    """[period] whole numbers: `year`, `month`, ISO `week`, `day` of month, `weekday` (Monday 0), `day_of_year`."""
+    day = pl.Series(panel.dates).dt
+    parts = {
+        "year": day.year(),
+        "month": day.month(),
+        "week": day.week(),
+        "day": day.day(),
+        "weekday": day.weekday() - 1,
+        "day_of_year": day.ordinal_day(),
+    }
+    return {name: part.to_numpy().astype(np.int32) for name, part in parts.items()}
+
+
+def dummies(codes: Array) -> Array:
+    """[period, level]: one 0/1 column for each value that occurs in `codes`, in sorted order."""
+    return np.asarray(codes[:, None] == np.unique(codes)).astype(np.float64)

@@ -1,0 +1,80 @@
+"""What a model is. Its fields are its options in the config; it keeps no fitted state."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from storecast.arrays import Array
+from storecast.data.panel import Panel
+from storecast.data.periods import Frequency
+
+Partition = Literal["series", "group", "all"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    values: Array
+    """One for each wanted cell, in the order of `matrix[wanted]`; NaN where the model has no answer."""
+    importance: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Each feature's gain and number of splits, from models that have them."""
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    def objection(self, frequency: Frequency) -> str | None:
+        """Why this model cannot run on data of `frequency`, if it cannot."""
+        return None
+
+
+class Learner(Model):
+    """A model that learns from a panel. Import heavy libraries inside `predict`: configs load this module."""
+
+    holds_gil: ClassVar[bool] = False
+    """True if fitting is mostly Python, so that only processes run it in parallel."""
+    fills_gaps: ClassVar[bool] = True
+    """False if it predicts only the horizon, and not cells inside the history."""
+
+    seed: int = Field(0, ge=0, lt=2**31)
+    leave_out: int | None = Field(None, ge=0, le=9)
+    """Hide every tenth period of history, starting at this one; repeats of a model differ by it."""
+
+    @property
+    def partition(self) -> Partition:
+        """The series that must be fitted together. A result never depends on which others share its batch."""
+        return "series"
+
+    def cost(self, panel: Panel) -> float:
+        """Rough seconds on one core. It sizes batches and gives the first estimate of a run's time."""
+        return 5e-8 * panel.sales.size
+
+    def lighter(self) -> Self:
+        """A cheaper model with much the same errors, for the rehearsals that ranges and weights learn from."""
+        return self
+
+    @abstractmethod
+    def predict(self, panel: Panel, wanted: Array) -> Prediction:
+        """Fit on the known cells of `panel.sales`, and predict those where the bool matrix `wanted` holds."""
+
+
+class Blend(Model):
+    """A model made of other models."""
+
+    @property
+    def learns(self) -> Literal["nothing", "pooled", "per_series"]:
+        """What `combine` needs from rehearsals: none, a sample of series, or every series."""
+        return "nothing"
+
+    @abstractmethod
+    def parts(self, frequency: Frequency) -> tuple[Model, ...]: ...
+
+    @abstractmethod
+    def combine(self, forecasts: Array, actual: Array, weight: Array) -> Array:
+        """[series, column] from the parts' `forecasts`, which are [part, series, column].
+
+        The columns are the rehearsals that ended by the as-of date, then the horizon. `actual` is NaN in the
+        horizon and wherever it or a part is unknown. `weight` is each cell's weight in the configured metric.
+        """

@@ -1,0 +1,1 @@
+"""The as-of path: plan the fits, run them, combine them into tables."""

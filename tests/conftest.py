@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets. Tests that need it skip without it, except under .ci/run."""
+    folder = Path(os.environ.get("STORECAST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("STORECAST_NO_SKIPS") else pytest.skip
+        stop(f"no real data in {folder}; set STORECAST_DATA")
+    return folder.resolve()

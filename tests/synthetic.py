@@ -1,0 +1,50 @@
+"""Small seeded datasets, built without the readers."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from storecast.config import parse_config
+from storecast.data.cut import Window, cut
+from storecast.data.dataset import Column, Dataset
+from storecast.data.periods import Periods
+
+LENGTHS = {"daily": 450, "weekly": 130, "monthly": 48}
+
+
+def make_dataset(frequency="weekly", stores=3, departments=2, length=None, seed=0, sales=None, **fields):
+    """Seasonal sales with a promotion flag that is known for 20 periods past the end."""
+    length = length or (LENGTHS[frequency] if sales is None else sales.shape[1])
+    rng = np.random.default_rng(seed)
+    periods = Periods(frequency, date(2020, 1, 1))
+    count = stores * departments
+    promo = (rng.random((count, length + 20)) < 0.2).astype(np.float32)
+    if sales is None:
+        season = 1 + 0.3 * np.sin(2 * np.pi * np.arange(length) / periods.season)
+        noise = rng.lognormal(0, 0.05, (count, length))
+        sales = rng.uniform(50, 500, (count, 1)) * season * (1 + 0.3 * promo[:, :length]) * noise
+    keys = pl.DataFrame(
+        {
+            "store": [f"s{store:03}" for store in range(stores) for _ in range(departments)],
+            "dept": [f"d{dept:02}" for _ in range(stores) for dept in range(departments)],
+        }
+    )
+    fields = {"known": {"promo": Column(promo)}, "group": keys["dept"], **fields}
+    return Dataset(keys=keys, date_name="date", periods=periods, sales=sales, **fields)
+
+
+def make_window(dataset, horizon=6, history=None):
+    history = history or dataset.length - horizon
+    return Window(history, horizon, dataset.periods.last_day(history))
+
+
+def make_panel(dataset, horizon=6, history=None):
+    return cut(dataset, make_window(dataset, horizon, history)).panel
+
+
+def make_config(models=("naive",), horizon=6, tables=None, **forecast):
+    data = {"sales": "sales", "keys": ["store", "dept"], "date": "date", "target": "sales"}
+    return parse_config(
+        {"data": data, "forecast": {"horizon": horizon, "models": models, **forecast}, **(tables or {})}
+    )

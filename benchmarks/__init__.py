@@ -1,0 +1,1 @@
+"""Timed comparisons. Run each from the checkout as `python -m benchmarks.NAME`."""

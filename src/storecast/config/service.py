@@ -1,10 +1,11 @@
 """The tables that say where and how runs happen."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from storecast.config.section import Location, Section
 
@@ -39,15 +40,15 @@ class RunConfig(Section):
     """Where fits are stored; by default `work` in the output folder."""
     keep_fits_days: PositiveFloat = 60
     """Fits that no run has used for this long are deleted."""
-    deadline_minutes: PositiveFloat = 360
-    """A served run that takes longer is stopped."""
-    retries: NonNegativeInt = 2
-    """Further tries of a job that could not reach its files, and of a scheduled run that the gate stopped."""
+    deadline_minutes: float = Field(360, gt=0, le=525_600)
+    """A run that takes longer is stopped."""
 
     @model_validator(mode="after")
     def _scheduler_is_used(self) -> Self:
         if self.scheduler and self.runner != "dask":
             raise ValueError('a scheduler is used only with runner = "dask"; set that, or remove scheduler')
+        if self.runner == "dask" and not find_spec("prefect_dask"):
+            raise ValueError('runner = "dask" needs storecast installed with its dask extra: ".[dask]"')
         return self
 
 
@@ -56,8 +57,9 @@ class ScheduleConfig(Section):
     """What the deployments' names start with; by default the config file's name."""
     cron: str = "0 6 * * 1"
     timezone: str = "UTC"
+    retries: int = Field(0, ge=0, le=50)
+    """How many more times a scheduled run reads data that is missing or fails a check, before it fails."""
     retry_minutes: PositiveFloat = 30
-    """How long a scheduled run waits for late data before it tries again."""
 
     @field_validator("timezone")
     @classmethod
@@ -70,11 +72,11 @@ class ScheduleConfig(Section):
 
 
 class GateConfig(Section):
-    late_days: NonNegativeInt = 3
-    """A scheduled run fails if a period that ended this many days before its as-of date has no sales."""
-    min_loaded: float = Field(0.7, ge=0, le=1)
-    """The least share of its usual rows that the last period must have."""
+    late_days: int | None = Field(None, ge=0, le=3660)
+    """How long after its end a period's sales may be missing; the default depends on the frequency."""
+    min_loaded: float = Field(0.6, ge=0, le=1)
+    """The least share of its usual rows, and of its usual sales a row, that the last period must have."""
     max_new: float = Field(0.5, ge=0, le=1)
-    """The greatest share of the series that may be new."""
+    """The greatest share of the current series that may be new."""
     max_jump: float = Field(2, gt=1)
-    """The greatest factor by which the forecast total may lie outside what the chain has sold before."""
+    """The greatest factor between the forecast total and the published one, or the chain's best period."""

@@ -1,8 +1,7 @@
-"""Running jobs on this machine's cores."""
+"""Running jobs on this machine's cores, or on a Dask cluster."""
 
 import os
 import signal
-import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
@@ -14,6 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from storecast.config.service import ONE_NATIVE_THREAD, RunConfig
 from storecast.errors import RunError
+from storecast.lifetime import follow_parent
+from storecast.pipeline.cluster import scheduler_address
 from storecast.pipeline.jobs import Job, run_job
 from storecast.pipeline.progress import Progress
 
@@ -35,14 +36,22 @@ class Pool:
 
     def __init__(self, config: RunConfig) -> None:
         self.workers = config.workers or _cores()
-        self._runner = config.runner
+        self._runner, self._scheduler = config.runner, config.scheduler
         self._spawning = False
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._closing = ExitStack()
         self._closed = False
+        self.dask: Any = None
+        """A client of the cluster, if the runner is Dask."""
 
     def __enter__(self) -> Self:
         self._closing.enter_context(threadpool_limits(1))
+        if self._runner == "dask":
+            from distributed import Client
+
+            address = self._closing.enter_context(scheduler_address(self._scheduler, self.workers))
+            self.dask = self._closing.enter_context(Client(address, set_as_default=False))
+            self.workers = sum(self.dask.nthreads().values()) or self.workers
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -56,6 +65,8 @@ class Pool:
 
     def run(self, job: Job) -> float:
         """Run one job to its end and return its seconds. Up to `workers` threads may call this at once."""
+        if self.dask:
+            return float(self.dask.submit(fit, job, pure=False).result())
         if self._runner == "processes" or (self._runner == "auto" and self._spawning and job.model.holds_gil):
             return self._run_apart(job)
         return fit(job)
@@ -95,22 +106,15 @@ class Pool:
             return self._idle.get_nowait()
         except Empty:
             process = ProcessPoolExecutor(
-                1, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_NATIVE_THREAD
+                1, initializer=_become_worker, initargs=(os.getpid(),), env=ONE_NATIVE_THREAD
             )
             self._closing.callback(process.shutdown, kill_workers=True)
             return process
 
 
-def follow_parent(parent: int) -> None:
-    """End this process when the process `parent` ends, however it does. Ctrl-C is the parent's to handle."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+def _become_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    follow_parent(parent)
 
 
 def _cores() -> int:

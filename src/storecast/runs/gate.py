@@ -1,0 +1,133 @@
+"""The checks that stand between a forecast and its publication."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
+
+from storecast.arrays import Array, divide
+from storecast.config.service import GateConfig
+from storecast.data.cut import SHORT
+from storecast.data.dataset import Dataset, padded
+from storecast.data.demand import silent_stores
+
+# Daily data allows for a weekend and a holiday without rows, and monthly data for closing the books.
+_LATE_DAYS = {"daily": 3, "weekly": 0, "monthly": 7}
+_LIKE = 8  # A period is compared with this many before it; a day, with those of its weekday.
+_EVIDENCE = 4
+_FEW_STORES = 0.2
+_YEAR_END = {(12, 24), (12, 25), (12, 26), (12, 31), (1, 1)}
+
+
+class Check(NamedTuple):
+    check: str
+    passed: bool
+    detail: str
+
+
+def checks_table(checks: Sequence[Check]) -> pl.DataFrame:
+    return pl.DataFrame(checks, {"check": pl.String, "passed": pl.Boolean, "detail": pl.String}, orient="row")
+
+
+def freshness(dataset: Dataset, as_of: date, gate: GateConfig) -> Check:
+    periods = dataset.periods
+    late = _LATE_DAYS[periods.frequency] if gate.late_days is None else gate.late_days
+    due = periods.ended_by(as_of - timedelta(late))
+    detail = f"Sales reach {dataset.last_day}; as of {as_of} they are due up to {periods.last_day(due)}."
+    passed = dataset.length >= due
+    return Check("fresh data", passed, detail if passed else f"The data is stale. {detail}")
+
+
+def data_checks(dataset: Dataset, history: int, gate: GateConfig) -> list[Check]:
+    """Checks of the first `history` periods, which see no later one."""
+    length = min(history, dataset.length)
+    has_row = ~np.isnan(dataset.sales[:, :length])
+    stores = dataset.key_codes[:, 0]
+    silent = silent_stores(dataset, length)[:, -dataset.periods.week :]
+    missing = silent[:, -1]
+    # A few missing feeds are named and forecast around. Many are a half-loaded period.
+    judged = ~(missing & (missing.sum() <= max(1, _FEW_STORES * len(missing))))[stores]
+    return [
+        _loaded(dataset, has_row & judged[:, None], gate),
+        _new_series(dataset, has_row, gate),
+        _feeds(dataset.keys.to_series().filter(silent.any(axis=1)[stores]).unique(maintain_order=True)),
+    ]
+
+
+def total_check(
+    dataset: Dataset, history: int, forecasts: pl.DataFrame, previous: pl.DataFrame | None, gate: GateConfig
+) -> Check:
+    """The total against the chain's best period, and against the published forecast of the same cells."""
+    mean = float(forecasts["forecast"].sum()) / max(1, forecasts[dataset.date_name].n_unique())
+    # The last period is the one under suspicion, so it sets no record.
+    best = np.nansum(dataset.sales[:, : min(history, dataset.length) - 1], axis=0).max(initial=0)
+    passed = history <= _EVIDENCE or best == 0 or mean <= gate.max_jump * best
+    detail = f"The forecast totals {mean:,.0f} a period, and the best period so far sold {best:,.0f}."
+    if previous is not None:
+        shared = forecasts.join(previous, on=[*dataset.keys.columns, dataset.date_name], suffix=" before")
+        now, before = float(shared["forecast"].sum()), float(shared["forecast before"].sum())
+        if before > 0:
+            passed &= 1 / gate.max_jump <= now / before <= gate.max_jump
+            detail += f" It is {now / before:.2f} times the published forecast, on the rows they share."
+    return Check("plausible total", bool(passed), detail if passed else f"The total jumps. {detail}")
+
+
+def _loaded(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:
+    name, length = "last period loaded", has_row.shape[1]
+    day = dataset.periods.dates(length - 1).item()
+    if dataset.periods.frequency == "daily" and (
+        (day.month, day.day) in _YEAR_END or day in dataset.events["day"]
+    ):
+        return Check(name, True, f"{day} is a holiday, so its sales are not judged.")
+    closed = np.zeros_like(has_row) if dataset.open is None else padded(dataset.open, length) == 0
+    trading = has_row & ~closed
+    sold = dataset.sales[:, :length].sum(axis=0, where=trading)
+    rows, few = _against_usual(dataset, (has_row | closed).sum(axis=0), gate)
+    sales, low = _against_usual(dataset, divide(sold, trading.sum(axis=0), np.nan), gate)
+    if np.isnan(rows):
+        return Check(name, True, f"There are too few periods like {day} to judge it by.")
+    detail = f"{day} has {rows:.0%} of the usual rows"
+    detail += "." if np.isnan(sales) else f" and {sales:.0%} of the usual sales a row."
+    return Check(
+        name, not (few or low), f"The last period looks half loaded. {detail}" if few or low else detail
+    )
+
+
+def _against_usual(dataset: Dataset, amounts: Array, gate: GateConfig) -> tuple[float, bool]:
+    """The last of `amounts` as a share of the usual, and whether neither noise nor the season explains that."""
+    week, year = dataset.periods.week, dataset.periods.year
+    before = np.concatenate([np.full(_LIKE * week, np.nan), amounts[:-1]])
+    like = np.sort(sliding_window_view(before, _LIKE * week)[:, ::week], axis=1)
+    count = (~np.isnan(like)).sum(axis=1)
+    # The lower quartile, so that an ordinary period after a peak season is not low.
+    usual = np.where(count > 0, like[np.arange(len(like)), count // 4], np.nan)
+    shares = divide(amounts, np.where(usual > 0, usual, np.nan), np.nan)
+    past = shares[:-1][np.isfinite(shares[:-1])]
+    if len(past) < _EVIDENCE:
+        return np.nan, False
+    last_year = shares[-year - 3 : -year] if len(shares) > year else shares[:0]
+    explained = np.fmin.reduce(last_year, initial=np.quantile(past, 0.02))
+    return float(shares[-1]), bool(shares[-1] < min(gate.min_loaded, 0.8 * explained))
+
+
+def _new_series(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:
+    recent = max(SHORT, dataset.periods.span(28))
+    current = has_row[:, -dataset.periods.week :].any(axis=1)
+    new = current & ~has_row[:, :-recent].any(axis=1)
+    passed = has_row.shape[1] <= 2 * recent or new.sum() <= gate.max_new * current.sum()
+    detail = f"{new.sum():,} of the {current.sum():,} current series began in the last {recent} periods."
+    return Check(
+        "known series", bool(passed), detail if passed else f"Most series are new: did ids change? {detail}"
+    )
+
+
+def _feeds(stores: pl.Series) -> Check:
+    if stores.is_empty():
+        return Check("store feeds", True, "No store's feed is missing.")
+    names = ", ".join(stores.head(200)) + (f" and {len(stores) - 200} more" if len(stores) > 200 else "")
+    return Check(
+        "store feeds", True, f"No rows came from {stores.name} {names}: treated as unknown, not zero."
+    )

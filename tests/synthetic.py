@@ -9,6 +9,10 @@ from storecast.config import parse_config
 from storecast.data.cut import Window, cut
 from storecast.data.dataset import Column, Dataset
 from storecast.data.periods import Periods
+from storecast.pipeline.jobs import run_job
+from storecast.pipeline.request import backtest_request, forecast_request
+from storecast.pipeline.run import run_backtest, run_forecast
+from storecast.pipeline.store import Store
 
 LENGTHS = {"daily": 450, "weekly": 130, "monthly": 48}
 
@@ -48,3 +52,18 @@ def make_config(models=("naive",), horizon=6, tables=None, **forecast):
     return parse_config(
         {"data": data, "forecast": {"horizon": horizon, "models": models, **forecast}, **(tables or {})}
     )
+
+
+def run_in_turn(jobs):
+    for job in jobs:
+        run_job(job)
+
+
+def forecast_tables(dataset, config, folder, as_of=None):
+    with Store(str(folder)) as store:
+        return run_forecast(forecast_request(config, dataset, as_of), store, run_in_turn).tables
+
+
+def backtest_tables(dataset, config, folder):
+    with Store(str(folder)) as store:
+        return run_backtest(backtest_request(config, dataset), store, run_in_turn).tables

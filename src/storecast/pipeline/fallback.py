@@ -1,0 +1,60 @@
+"""A number for every cell that a model did not forecast, and the words for where it came from."""
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array, divide, fill, group_means, known_mean, known_median
+from storecast.data.cut import Status
+from storecast.pipeline.standing import Standing
+
+_FAILED = len(Status)
+REASONS = pl.Series(
+    "fallback",
+    [
+        None,
+        "similar series: no history",
+        "similar series: too short a history",
+        "zero: no sales for over a year",
+        "recent mean: the model gave no forecast",
+    ],
+)
+"""By `Status`, and then for a failure."""
+
+
+def complete(forecast: Array, standing: Standing, stores: Array, groups: Array) -> tuple[Array, Array]:
+    """`forecast` with no NaN and 0 where closed, and each cell's position in `REASONS`."""
+    status = standing.status[:, None]
+    failed = np.isnan(forecast) & standing.open & (status == Status.MODELLED)
+    values = np.where(failed, standing.level[:, None], forecast)
+    young = np.isin(standing.status, (Status.NEW, Status.SHORT))
+    if young.any():
+        values[young] = _like_peers(values, standing, stores, groups)[young]
+    values = np.where(standing.open & (status != Status.STOPPED), values, 0.0)
+    return values, np.where(failed, _FAILED, status)
+
+
+def _like_peers(forecast: Array, standing: Standing, stores: Array, groups: Array) -> Array:
+    """The shape of the group's forecasts, at the series' own level if it has one, else at its store's."""
+    ahead = known_mean(forecast)
+    levels = np.where(np.isnan(forecast), np.nan, ahead[:, None])
+    shape = _pooled_ratio(forecast, levels, groups)
+    before = np.where(np.isnan(ahead), np.nan, standing.level)
+    growth = _pooled_ratio(ahead[:, None], before[:, None], groups)[:, 0]
+    own = standing.level * np.clip(growth, 1 / 3, 3)
+
+    level = np.where(standing.status == Status.SHORT, own, ahead)
+    typical = fill(_medians(level, groups), fill(known_median(level)))
+    store_size = np.clip(fill(_medians(divide(level, typical), stores), 1.0), 0.2, 5)
+    return np.asarray(fill(own, typical * store_size)[:, None] * np.clip(shape, 0, 10))
+
+
+def _pooled_ratio(top: Array, bottom: Array, groups: Array) -> Array:
+    """For each series, its group's mean of `top` over that of `bottom`; else all series'; else 1."""
+    everyone = divide(known_mean(top, axis=0), known_mean(bottom, axis=0), 1.0)
+    return np.asarray(divide(group_means(top, groups), group_means(bottom, groups), everyone)[groups])
+
+
+def _medians(values: Array, groups: Array) -> Array:
+    """For each series, the median of its group's known values."""
+    frame = pl.DataFrame({"value": values, "group": groups}, nan_to_null=True)
+    return frame.select(pl.col("value").median().over("group")).to_series().to_numpy()

@@ -1,0 +1,177 @@
+"""Phase one of a run: which fits it needs, and the jobs that make those which are not stored yet."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import ceil
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array, dense_codes
+from storecast.data.cut import Cut, Window, cut
+from storecast.data.dataset import padded
+from storecast.data.panel import Panel
+from storecast.data.periods import Frequency
+from storecast.evaluation.folds import rehearsals
+from storecast.models.base import Blend, Learner, Model
+from storecast.pipeline.jobs import Job, partitions
+from storecast.pipeline.request import Request
+from storecast.pipeline.staging import fit_key, pack, panel_key
+from storecast.pipeline.standing import Standing
+from storecast.pipeline.store import Store, write_arrays
+
+_BATCH_SECONDS = 2.0
+_MOST_BATCHES = 24
+_BATCH_CELLS = 4_000_000
+_REHEARSAL_SECONDS = 1.0
+_REHEARSAL_SHARE = 0.03
+_REHEARSAL_SERIES = 30
+
+
+@dataclass(frozen=True)
+class Need:
+    """One learner's forecast for one window."""
+
+    model: Learner
+    window: Window
+    sampled: bool = False
+    """Whether some of the series will do, if all would be costly."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Array
+    """Its series' positions in the dataset."""
+    fit: str
+
+
+def rehearsal_needs(model: Learner, windows: tuple[Window, ...], every_series: bool) -> list[Need]:
+    return [Need(model.lighter(), window, sampled=not every_series) for window in windows]
+
+
+def learners(model: Model, frequency: Frequency, learns: str = "nothing") -> Iterator[tuple[Learner, str]]:
+    """The learners inside `model`, each with the most that a blend above it learns from rehearsals."""
+    if isinstance(model, Learner):
+        yield model, learns
+    elif isinstance(model, Blend):
+        for part in model.parts(frequency):
+            yield from learners(part, frequency, the_more(learns, model.learns))
+
+
+def the_more(*learns: str) -> str:
+    return max(learns, key=("nothing", "pooled", "per_series").index)
+
+
+@dataclass
+class Plan:
+    """Batches depend on the data and the model alone, never on the number of workers, so keys do not either."""
+
+    request: Request
+    store: Store
+    jobs: dict[str, Job] = field(default_factory=dict)
+    """By the location of their fit."""
+    batches: dict[Need, list[Batch]] = field(default_factory=dict)
+    standings: dict[Window, Standing] = field(default_factory=dict)
+    rehearsed: dict[Window, Array] = field(default_factory=dict)
+    """[series, rehearsal, lead] the demand in a window's rehearsals, as its own as-of date knew it."""
+    imputed: dict[Window, tuple[Array, Array, Array]] = field(default_factory=dict)
+    """The series, period and value of each cell that was filled in the last window."""
+    _staged: set[str] = field(default_factory=set)
+
+    def prepare(self) -> None:
+        for window, needs in sorted(self._needs().items()):
+            known = cut(self.request.dataset, window)
+            self.standings[window] = Standing.of(known, self.request.dataset.periods)
+            if window in self.request.windows:
+                self._keep_rehearsed(known)
+            panel = self._imputed(known) if self.request.config.forecast.impute else known.panel
+            whole = _Staged(panel)
+            for need, name in needs.items():
+                self.batches[need] = list(self._batch(need, name, whole, known.rows)) if len(panel) else []
+
+    def rehearsals(self, window: Window) -> tuple[Window, ...]:
+        return rehearsals(self.request.dataset.periods, window)
+
+    def _needs(self) -> dict[Window, dict[Need, str]]:
+        """Each with the name of a configured model that needs it."""
+        needs: dict[Window, dict[Need, str]] = defaultdict(dict)
+        for name, model in self.request.models.items():
+            for learner, learns in learners(model, self.request.dataset.periods.frequency):
+                for window in self.request.windows:
+                    wanted = [Need(learner, window)]
+                    if self.request.config.forecast.quantiles or learns != "nothing":
+                        wanted += rehearsal_needs(learner, self.rehearsals(window), learns == "per_series")
+                    for need in wanted:
+                        needs[need.window].setdefault(need, name)
+        return needs
+
+    def _keep_rehearsed(self, known: Cut) -> None:
+        if earlier := self.rehearsals(known.window):
+            self.rehearsed[known.window] = np.stack([known.demand[:, w.ahead] for w in earlier], axis=1)
+
+    def _imputed(self, known: Cut) -> Panel:
+        from storecast.models.imputation import impute
+
+        panel = known.panel
+        filled = impute(panel) if len(panel) else panel.past
+        series, period = np.nonzero(np.isnan(panel.past) & ~np.isnan(filled))
+        self.imputed = {known.window: (known.rows[series], period, filled[series, period])}
+        return replace(panel, sales=padded(filled, panel.width))
+
+    def _batch(self, need: Need, name: str, whole: "_Staged", rows: Array) -> Iterator[Batch]:
+        model, panel = need.model, whole.panel
+        cost = model.cost(panel)
+        chosen = np.arange(len(panel))
+        if need.sampled and model.partition == "series":
+            share = max(
+                _REHEARSAL_SECONDS / max(cost, 1e-9), _REHEARSAL_SHARE, _REHEARSAL_SERIES / len(panel)
+            )
+            if share < 1:
+                chosen = np.sort(np.argsort(self._lots[rows], kind="stable")[: ceil(share * len(panel))])
+        share = len(chosen) / len(panel)
+        count = max(
+            min(cost * share / _BATCH_SECONDS, _MOST_BATCHES), panel.sales.size * share / _BATCH_CELLS
+        )
+        parts = _split(chosen, partitions(model, panel)[chosen], ceil(count))
+        for number, part in enumerate(parts, 1):
+            staged = whole if len(part) == len(panel) else _Staged(panel.take(part))
+            fit = self.store.fit(fit_key(staged.key, model))
+            if fit not in self.jobs and not self.store.has(fit):
+                title = f"{name} as of {need.window.as_of}" + (
+                    f" ({number} of {len(parts)})" * (len(parts) > 1)
+                )
+                self.jobs[fit] = Job(title, model, self._stage(staged), fit, cost * len(part) / len(panel))
+            yield Batch(rows[part], fit)
+
+    def _stage(self, staged: "_Staged") -> str:
+        location = self.store.panel(staged.key)
+        if location not in self._staged:
+            write_arrays(location, pack(staged.panel))
+            self._staged.add(location)
+        return location
+
+    @cached_property
+    def _lots(self) -> Array:
+        """[series] a random draw that depends on the keys alone, so that samples agree between runs."""
+        names = self.request.dataset.keys.select(pl.concat_str(pl.all(), separator="\n")).to_series()
+        return np.array([zlib.crc32(name.encode()) for name in names])
+
+
+@dataclass
+class _Staged:
+    panel: Panel
+
+    @cached_property
+    def key(self) -> str:
+        return panel_key(pack(self.panel))
+
+
+def _split(rows: Array, partition: Array, count: int) -> list[Array]:
+    """`rows` in up to `count` batches of about one size, with no partition divided."""
+    codes = dense_codes(partition)
+    sizes = np.bincount(codes)
+    batch = ((np.cumsum(sizes) - sizes) * max(count, 1) // len(rows))[codes]
+    return [rows[batch == number] for number in np.unique(batch)]

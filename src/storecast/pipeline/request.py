@@ -1,0 +1,134 @@
+"""What a run is asked to do, checked against the data before any work starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from storecast.arrays import Array
+from storecast.config import Config
+from storecast.config.forecast import MAX_HORIZON
+from storecast.data.blanks import varies
+from storecast.data.cut import Window
+from storecast.data.dataset import Dataset, padded
+from storecast.errors import InputError
+from storecast.evaluation.folds import folds, window_at
+from storecast.models.base import Model
+
+
+@dataclass(frozen=True)
+class Request:
+    config: Config
+    dataset: Dataset
+    models: dict[str, Model]
+    """By name; the first is published."""
+    windows: tuple[Window, ...]
+
+
+def forecast_request(config: Config, dataset: Dataset, as_of: date | None = None) -> Request:
+    window = window_at(dataset.periods, as_of or dataset.last_day, config.forecast.horizon)
+    _check_as_of(dataset, window)
+    listed = _listed_ahead(dataset, window.history)
+    if listed is not None:
+        window = Window(window.history, listed.shape[1], window.as_of)
+    _check_known(config, dataset, window)
+    return _request(config, dataset, [window])
+
+
+def backtest_request(config: Config, dataset: Dataset, as_ofs: Sequence[date] | None = None) -> Request:
+    """Over the config's folds, or one fold for each of `as_ofs`."""
+    horizon = config.forecast.horizon
+    if as_ofs is None:
+        windows = folds(config.backtest, dataset.periods, dataset.length, horizon)
+    else:
+        windows = [window_at(dataset.periods, as_of, horizon) for as_of in as_ofs]
+    windows = sorted(set(windows))
+    if len({window.as_of for window in windows}) < len(windows):
+        raise InputError("[backtest] folds: two folds start in the same period. Keep the longer one.")
+    for window in windows:
+        _check_fold(dataset, window, stated=as_ofs is None)
+    return _request(config, dataset, windows)
+
+
+def forecast_cells(dataset: Dataset, window: Window) -> Array:
+    """[series, horizon] bool: the rows of the `future` file, or else every series that has begun."""
+    listed = _listed_ahead(dataset, window.history)
+    return listed if listed is not None else _begun(dataset, window)
+
+
+def backtest_cells(dataset: Dataset, window: Window, actual: Array) -> Array:
+    """[series, horizon] bool: every series that has begun, and every row that the sales have in the fold."""
+    has_row = ~np.isnan(padded(dataset.sales[:, window.history :], window.horizon))
+    return np.asarray(_begun(dataset, window) | has_row | ~np.isnan(actual))
+
+
+def _begun(dataset: Dataset, window: Window) -> Array:
+    begun = ~np.isnan(dataset.sales[:, : window.history]).all(axis=1)
+    if window.history >= dataset.length:
+        begun[:] = True if dataset.requested is None else begun | ~dataset.requested.any(axis=1)
+    return np.repeat(begun[:, None], window.horizon, axis=1)
+
+
+def _listed_ahead(dataset: Dataset, history: int) -> Array | None:
+    """The `future` file's rows after `history`; None if it has none, or is for a later as-of date."""
+    if dataset.requested is None:
+        return None
+    listed = np.flatnonzero(dataset.requested.any(axis=0))
+    if not len(listed) or listed[-1] < history or (history < dataset.length and listed[0] > history):
+        return None
+    return dataset.requested[:, history : listed[-1] + 1]
+
+
+def _request(config: Config, dataset: Dataset, windows: Sequence[Window]) -> Request:
+    if not windows:
+        raise InputError("There is no as-of date in that range. Check that it ends after it starts.")
+    if (longest := max(window.horizon for window in windows)) > MAX_HORIZON:
+        raise InputError(
+            f"{longest:,} periods ahead is past the limit of {MAX_HORIZON:,}. "
+            "Shorten the fold, or check the last date in the `future` file."
+        )
+    models = config.build_models()
+    for name, model in models.items():
+        if objection := model.objection(dataset.periods.frequency):
+            raise InputError(f"The model {name} cannot run on {dataset.periods.frequency} data: {objection}")
+    return Request(config, dataset, models, tuple(windows))
+
+
+def _span(dataset: Dataset) -> str:
+    return f"the sales run from {dataset.periods.first} to {dataset.last_day}"
+
+
+def _check_as_of(dataset: Dataset, window: Window) -> None:
+    if window.history < 1:
+        raise InputError(f"No period had ended by {window.as_of}: {_span(dataset)}. Use a later date.")
+    if window.history > dataset.length + dataset.periods.year:
+        raise InputError(f"{window.as_of} is over a year too late: {_span(dataset)}. Use an earlier date.")
+
+
+def _check_fold(dataset: Dataset, window: Window, stated: bool) -> None:
+    fold = f"The fold after {window.as_of}"
+    if window.history < 1:
+        raise InputError(
+            f"{fold} has no history: {_span(dataset)}. Use later or fewer folds, or a shorter horizon."
+        )
+    if window.horizon < 1:
+        raise InputError(f"{fold} holds no {dataset.periods.frequency} date. Make it longer.")
+    if window.history >= dataset.length + (not stated):
+        raise InputError(f"{fold} starts after the data ends: {_span(dataset)}. Use earlier dates.")
+
+
+def _check_known(config: Config, dataset: Dataset, window: Window) -> None:
+    """A column that changes over time cannot be guessed for the whole horizon."""
+    lacking = [
+        name
+        for name, column in dataset.known.items()
+        if np.isnan(column.values[:, window.ahead]).all()
+        and varies(column.values[:, : window.history], axis=1)
+    ]
+    if lacking:
+        first, last = dataset.periods.dates(np.array([window.history, window.width - 1]))
+        raise InputError(
+            f"{config.data.future or config.data.sales}: no values of {', '.join(lacking)} from {first} to {last}. "
+            "Give them in the file that [data] future names, or take them out of [data] known."
+        )

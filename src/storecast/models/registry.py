@@ -12,6 +12,9 @@ from storecast.models.base import Model
 MODELS = {
     "naive": "Naive",
     "seasonal_naive": "SeasonalNaive",
+    "linear": "Linear",
+    "svd_linear": "SvdLinear",
+    "random_forest": "RandomForest",
 }
 
 

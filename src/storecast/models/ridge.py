@@ -1,6 +1,6 @@
 """Thousands of weighted ridge regressions, one a series, in a few matrix operations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,6 +16,7 @@ def ridge(
     weight: Array,
     penalty: Array,
     prior: Array | float = 0.0,
+    solve: Callable[[Array, Array], Array] = np.linalg.solve,
 ) -> Array:
     """[series, feature] coefficients, each shrunk toward `prior` with its positive `penalty`.
 
@@ -43,8 +44,8 @@ def ridge(
         grams = _grams(shared, products, [x[distinct] for x in columns], weights[distinct])
         grams[:, np.arange(size), np.arange(size)] += penalty
         block = coefficients[rows]
-        block[alike] = np.linalg.solve(grams[0], moments[alike].T).T
-        block[~alike] = np.linalg.solve(grams[1:], moments[~alike, :, None])[..., 0]
+        block[alike] = solve(grams[0], moments[alike].T).T
+        block[~alike] = solve(grams[1:], moments[~alike, :, None])[..., 0]
     return coefficients
 
 

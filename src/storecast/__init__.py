@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from storecast.errors import InputError
 
 if TYPE_CHECKING:
-    from storecast.api import backtest, forecast
+    from storecast.api import backtest, forecast, forecast_tables
 
-__all__ = ["InputError", "backtest", "forecast"]
+__all__ = ["InputError", "backtest", "forecast", "forecast_tables"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,102 @@
+"""The Python API: frames in and frames out, with no Prefect and no output folder."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from datetime import date
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import TypeAdapter, ValidationError
+
+from storecast.config import Config, load_config, parse_config
+from storecast.config.data import DataConfig
+from storecast.config.forecast import BacktestConfig, ForecastConfig
+from storecast.config.service import RunConfig
+from storecast.data.dataset import Dataset
+from storecast.data.load import load_dataset
+from storecast.errors import InputError
+from storecast.pipeline.jobs import Map
+from storecast.pipeline.pool import Pool
+from storecast.pipeline.request import Request, backtest_request, forecast_request
+from storecast.pipeline.run import Result, run_backtest, run_forecast
+from storecast.pipeline.store import Store
+
+Source = pl.DataFrame | pl.LazyFrame | str | Path
+
+_TABLES = {"data": DataConfig, "forecast": ForecastConfig, "backtest": BacktestConfig, "run": RunConfig}
+
+
+def forecast(source: Source, *, as_of: date | str | None = None, **settings: Any) -> pl.DataFrame:
+    """The first model's forecast: one row a series and date.
+
+    `source` is the sales, as a frame or a path, or the path of a `.toml` config. `settings` are keys of the
+    config's [data], [forecast], [backtest] and [run] tables; a frame may stand wherever a file does, and
+    `models` may map names to their options. Bad input raises `InputError`.
+    """
+    return forecast_tables(source, as_of=as_of, **settings)["forecasts"]
+
+
+def forecast_tables(
+    source: Source, *, as_of: date | str | None = None, **settings: Any
+) -> dict[str, pl.DataFrame]:
+    """Like `forecast`, but all of the run's tables by name: `forecasts`, `all_models`, `totals` and so on."""
+    try:
+        day = None if as_of is None else TypeAdapter(date).validate_python(as_of)
+    except ValidationError:
+        raise InputError(f"as_of = {as_of!r} is not a date. Write it as 2024-03-31.") from None
+    return _run(run_forecast, forecast_request(*_load(source, settings), day))
+
+
+def backtest(source: Source, **settings: Any) -> dict[str, pl.DataFrame]:
+    """A backtest's tables by name: `forecasts`, `scores`, `leaderboard` and so on. Arguments as for `forecast`."""
+    return _run(run_backtest, backtest_request(*_load(source, settings)))
+
+
+def _run(run: Callable[[Request, Store, Map], Result], request: Request) -> dict[str, pl.DataFrame]:
+    settings = request.config.run
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Store(settings.work or scratch) as store,
+        Pool(settings) as pool,
+    ):
+        return run(request, store, pool.map).tables
+
+
+def _load(source: Source, settings: dict[str, Any]) -> tuple[Config, Dataset]:
+    frames: dict[str, pl.DataFrame] = {}
+    if isinstance(source, str | Path) and Path(source).suffix == ".toml":
+        config = load_config(source, _as_tables(settings, frames))
+    elif isinstance(source, Source):
+        config = parse_config(_as_tables({"sales": source, **settings}, frames))
+    else:
+        raise InputError(
+            "The sales must be a polars frame or a path. polars.from_pandas converts a pandas frame."
+        )
+    return config, load_dataset(config.data, frames)
+
+
+def _as_tables(settings: dict[str, Any], frames: dict[str, pl.DataFrame]) -> dict[str, dict[str, Any]]:
+    homes = {key: table for table, section in _TABLES.items() for key in section.model_fields}
+    tables: dict[str, dict[str, Any]] = {}
+    if isinstance(options := settings.get("models"), Mapping):
+        tables["models"], settings = dict(options), settings | {"models": list(options)}
+    for key, value in settings.items():
+        if key not in homes:
+            close = get_close_matches(key, homes, n=1)
+            raise InputError(f"{key} is not a setting." + (f" Did you mean {close[0]!r}?" if close else ""))
+        tables.setdefault(homes[key], {})[key] = _plain(value, key, frames)
+    return tables
+
+
+def _plain(value: Any, name: str, frames: dict[str, pl.DataFrame]) -> Any:
+    """`value` as a config would hold it; each frame in it goes to `frames` and leaves its address."""
+    if isinstance(value, pl.DataFrame | pl.LazyFrame):
+        frames[f"frame://{name}"] = value.lazy().collect()
+        return f"frame://{name}"
+    if isinstance(value, Mapping):
+        return {key: _plain(inner, f"{name}/{key}", frames) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner, f"{name}/{place}", frames) for place, inner in enumerate(value)]
+    return str(value.absolute()) if isinstance(value, Path) else value

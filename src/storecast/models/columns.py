@@ -8,6 +8,8 @@ from storecast.data.panel import Panel
 from storecast.errors import InputError
 
 KnownNames = Names
+GroupingNames = Names
+KnownName = str
 
 
 def pick(panel: Panel, names: Iterable[str]) -> dict[str, Column]:

@@ -12,9 +12,21 @@ from storecast.models.base import Model
 MODELS = {
     "naive": "Naive",
     "seasonal_naive": "SeasonalNaive",
+    "mean": "Mean",
+    "median": "Median",
     "linear": "Linear",
     "svd_linear": "SvdLinear",
+    "robust_linear": "RobustLinear",
+    "trend_profile": "TrendProfile",
     "random_forest": "RandomForest",
+    "svm": "Svm",
+    "mlp": "Mlp",
+    "lightgbm": "Lightgbm",
+    "ets": "Ets",
+    "svd_stl": "SvdStl",
+    "croston": "Croston",
+    "forest_svm": "ForestSvm",
+    "ensemble": "Ensemble",
 }
 
 

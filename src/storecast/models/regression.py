@@ -3,7 +3,7 @@
 from abc import abstractmethod
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt
 
 from storecast.arrays import Array, known_mean
 from storecast.data.dataset import Column
@@ -21,8 +21,8 @@ class Regression(Learner):
     """The known columns to use; by default all."""
     holiday: bool = False
     """Use the holiday flag too."""
-    pca: PositiveInt | None = None
-    """First cut the features to at most this many principal components."""
+    pca: NonNegativeInt = 0
+    """First cut the features to at most this many principal components; 0 leaves them as they are."""
 
     @abstractmethod
     def regress(self, train: Array, target: Array, new: Array) -> Array:

@@ -1,0 +1,41 @@
+"""What `mean` and `median` share: a series' periods, sorted into cells of like ones."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from storecast.arrays import Array, dense_codes, fill
+from storecast.data.panel import Panel
+from storecast.features.calendar import calendar
+from storecast.models.base import Learner, Prediction
+from storecast.models.columns import GroupingNames, pick
+
+
+class Average(Learner):
+    by: GroupingNames = ()
+    """Parts of the calendar, or known columns. A combination never seen takes the whole series' average."""
+
+    @abstractmethod
+    def average(self, values: Array, cells: Array, counts: Array) -> Array:
+        """[cell] from the `values` in each; `counts` has their number, and NaN stands where that is 0."""
+
+    def cost(self, panel: Panel) -> float:
+        return 1e-7 * (1 + len(self.by)) * panel.sales.size
+
+    def predict(self, panel: Panel, wanted: Array) -> Prediction:
+        cells = np.broadcast_to(np.arange(len(panel))[:, None], wanted.shape)
+        overall = self._by_cell(panel.sales, cells, wanted)
+        if not self.by:
+            return Prediction(overall)
+        parts = {name: part for name, part in calendar(panel).items() if name not in panel.known}
+        known = pick(panel, [name for name in self.by if name not in parts])
+        labels = [parts[name] for name in self.by if name in parts] + [x.values for x in known.values()]
+        for values in labels:
+            codes = dense_codes(values)
+            cells = dense_codes(cells.astype(np.int64) * (codes.max() + 1) + codes)
+        return Prediction(fill(self._by_cell(panel.sales, cells, wanted), overall))
+
+    def _by_cell(self, sales: Array, cells: Array, wanted: Array) -> Array:
+        seen = ~np.isnan(sales)
+        counts = np.bincount(cells[seen], minlength=cells.max() + 1)
+        return np.asarray(self.average(sales[seen], cells[seen], counts)[cells[wanted]])

@@ -1,0 +1,31 @@
+"""`linear` under absolute loss, so that one odd period moves little."""
+
+import numpy as np
+from pydantic import PositiveInt
+
+from storecast.arrays import Array, divide, fill, known_median
+from storecast.data.panel import Panel
+from storecast.features.design import Design
+from storecast.models.linear import Linear
+
+# Errors under this share of the series' spread count as squares: absolute loss has no slope at 0.
+_SMOOTHING = 0.05
+_PENALTY = 1.0
+
+
+class RobustLinear(Linear):
+    iterations: PositiveInt = 12
+    """Rounds of reweighted least squares."""
+
+    def cost(self, panel: Panel) -> float:
+        return 2 * self.iterations * super().cost(panel)
+
+    def fit_all(self, design: Design, sales: Array, penalty: Array) -> Array:
+        # Starting from least squares would let a huge outlier set the scale of everything.
+        values = known_median(sales)[:, None]
+        spread = np.abs(sales - values)
+        unit = fill(known_median(np.where(spread > 0, spread, np.nan)), 1)[:, None]
+        for _ in range(self.iterations):
+            weight = divide(unit, np.maximum(np.abs(sales - values), _SMOOTHING * unit), 0)
+            values = self.fit_weighted(design, sales, weight, _PENALTY * penalty)
+        return values

@@ -1,7 +1,17 @@
 """The `[report]` table."""
 
-from storecast.config.section import Section
+from pydantic import Field
+
+from storecast.config.section import Names, Section
+
+MAX_MARKS = 6
 
 
 class ReportConfig(Section):
     enabled: bool = True
+    megabytes: float = Field(10, ge=1, le=500)
+    """The most that a forecast report may weigh. Past it, the smallest series get no chart."""
+    unit: str | None = None
+    """What sales are counted in, for the axes; by default the target column's name."""
+    marks: Names | None = Field(None, max_length=MAX_MARKS)
+    """Known columns to mark under the charts; by default the flags and text columns."""

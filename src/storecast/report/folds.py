@@ -1,0 +1,62 @@
+"""A backtest's actual sales against its forecasts, fold by fold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from storecast.pipeline.request import Request
+from storecast.report import formats
+from storecast.report.figures import INK, Figure, Line, Table, table_of
+from storecast.report.scores import model_lines, picked, score_texts
+
+
+@dataclass(frozen=True)
+class Folds:
+    request: Request
+    tables: Mapping[str, pl.DataFrame]
+
+    @cached_property
+    def _sums(self) -> pl.DataFrame:
+        """The chain's totals over the scored rows, by model, fold and date, shaped like a table of scores."""
+        scored = self.tables["forecasts"].lazy().drop_nulls("actual")
+        dated = scored.group_by("model", "as_of", date=self.request.dataset.date_name)
+        sums = dated.agg(pl.col("actual", "forecast").sum()).collect()
+        return sums.unpivot(index=["model", "as_of", "date"], variable_name="metric")
+
+    @cached_property
+    def _dates(self) -> pl.DataFrame:
+        return self._sums.select("as_of", "date").unique().sort("as_of", "date")
+
+    @property
+    def figures(self) -> list[Figure]:
+        """All folds one after another, then each alone."""
+        folds = self._dates.partition_by("as_of") if len(self.request.windows) > 1 else []
+        own = [self._figure(f"Fold from {formats.day(fold['date'][0])}", fold) for fold in folds]
+        return [self._figure("All folds", self._dates), *own]
+
+    def table(self, metric: str) -> Table:
+        """Each model's score in each fold."""
+        periods, windows = self.request.dataset.periods, self.request.windows
+        spans = [
+            formats.span(*periods.dates(np.array([each.history, each.width - 1])).tolist())
+            for each in windows
+        ]
+        folds = pl.DataFrame({"as_of": [window.as_of for window in windows]})
+        scores = [
+            (model, score_texts(metric, picked(self.tables["scores"], folds, model, metric)))
+            for model in self.request.models
+        ]
+        return table_of([("Fold", spans), *scores])
+
+    def _figure(self, title: str, dates: pl.DataFrame) -> Figure:
+        models = list(self.request.models)
+        lines = [
+            Line("Actual", picked(self._sums, dates, models[0], "actual"), INK),
+            *model_lines(models, (picked(self._sums, dates, model, "forecast") for model in models)),
+        ]
+        unit = formats.unit_per_period(self.request.config, self.request.dataset.periods)
+        breaks = dates["as_of"].is_first_distinct().arg_true().to_list()[1:]
+        return Figure(title, formats.days(dates["date"].to_numpy()), lines, unit, breaks=breaks)

@@ -1,0 +1,164 @@
+"""The report of a forecast run, and the page for chosen series."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array
+from storecast.data.dataset import padded
+from storecast.pipeline.request import Request
+from storecast.report import formats
+from storecast.report.attention import Concern, concerns, movers
+from storecast.report.explorer import LeftOut, by_importance, explorer_data, left_out, spans
+from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
+from storecast.report.marks import CLOSED
+from storecast.report.overview import Overview
+from storecast.report.page import Report, render
+from storecast.report.scores import terms
+from storecast.report.sketch import sketch
+from storecast.report.track_record import METRICS, track_record
+from storecast.report.views import CHAIN
+
+_FRAME_BYTES = 450_000
+"""Room for the scripts, the words and the tables."""
+_SCRIPTS = ("views", "explorer")
+
+
+def forecast_report(
+    request: Request, tables: Mapping[str, pl.DataFrame], previous: pl.DataFrame | None = None
+) -> Report:
+    """`previous` is the forecasts table that was published before this one."""
+    overview = Overview(request.config, request.dataset, tables, previous)
+    moved, worrying = movers(overview), concerns(overview)
+    listings = [concern.table for concern in worrying] + ([moved] if moved else [])
+    order = by_importance(overview, np.array([view for table in listings for view in table.views], int))
+    data = explorer_data(overview, order, CHAIN, request.config.report.megabytes * 1e6 - _FRAME_BYTES)
+    scores = tables.get("track_record", pl.DataFrame())
+    frame = _frame(overview, data)
+    record = track_record(scores, frame["period"]) if len(scores) else None
+    frame["terms"] |= terms(METRICS if record else ())
+    html = render(
+        "forecast",
+        _SCRIPTS,
+        data,
+        **frame,
+        tiles=_tiles(overview, worrying),
+        moved=moved,
+        concerns=worrying,
+        record=record,
+        checks=_checks(tables.get("checks", pl.DataFrame())),
+        left_out=left_out(overview, order, data),
+    )
+    return Report(html, frame["still"], _by_period(overview).markdown)
+
+
+def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
+    """The page of the series whose keys have the `chosen` values, with the totals that they are part of."""
+    views = overview.views
+    own = np.stack([views.keys[name].eq_missing(value).to_numpy() for name, value in chosen.items()], 1)
+    summed = np.stack([views.keys[name].is_null().to_numpy() for name in chosen], 1)
+    matches = np.flatnonzero(own.all(axis=1))
+    parents = ((own | summed).all(axis=1) & ((views.codes >= 0).sum(axis=1) == own.sum(axis=1))).nonzero()[0]
+    order = np.union1d(parents, matches)
+    data = explorer_data(overview, order, int(matches[0]), np.inf)
+    return render(
+        "explorer", _SCRIPTS, data, **_frame(overview, data), tiles=[], left_out=LeftOut(len(matches))
+    )
+
+
+def _frame(overview: Overview, data: Mapping[str, Any]) -> dict[str, Any]:
+    """What both pages say round the chart."""
+    first, dates = overview.tables["forecasts"].row(0, named=True), overview.dates[overview.history :]
+    shown, known = len(overview.rows), len(overview.dataset.keys)
+    return {
+        "title": f"Sales forecast, {formats.span(dates[0].item(), dates[-1].item())}",
+        "facts": [
+            f"As of {formats.day(first['as_of'])}",
+            f"{shown:,} series"
+            if shown == known
+            else f"the {shown:,} of {known:,} series that have a forecast",
+            f"model {first['model']}",
+        ],
+        "keys": overview.dataset.keys.columns,
+        "period": formats.period_name(overview.dataset.periods),
+        "closures": CLOSED in data["marks"],
+        "still": sketch(_figure(overview, data["start"], data["unit"])),
+        "terms": _terms(overview),
+    }
+
+
+def _figure(overview: Overview, view: int, unit: str) -> Figure:
+    width, year = len(overview.dates), overview.dataset.periods.year
+    shown = slice(overview.history - spans(overview)[0][1], width)
+    observed = padded(overview.observed[np.array([view])], width)[0]
+
+    def delayed(values: Array, by: int) -> Array:
+        return np.concatenate([np.full(by, np.nan), values])[shown]
+
+    forecast, low, high = (delayed(line, overview.history) for line in overview.ahead[:, view])
+    lines = [
+        Line("Observed", observed[shown], ROLES["observed"]),
+        Line("Forecast", forecast, ROLES["forecast"]),
+        Line(formats.range_name(overview.config), low, ROLES["forecast"], up_to=high),
+        Line("Last year", delayed(observed, year), ROLES["last_year"], dashed=True),
+    ]
+    return Figure("Forecast", formats.days(overview.dates[shown]), lines, unit)
+
+
+def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
+    horizon = formats.counted(overview.horizon, formats.period_name(overview.dataset.periods))
+    total = formats.amount(overview.summed[0, CHAIN])
+    tiles = [Tile("Chain forecast", total, f"{formats.unit(overview.config)} over {horizon}")]
+    against = {
+        "Against last year": overview.against_last_year,
+        "Since last forecast": overview.against_previous,
+    }
+    for name, comparison in against.items():
+        change = comparison.change[CHAIN]
+        note = (
+            "nothing to compare with"
+            if np.isnan(change)
+            else f"{formats.amount(change, True)}, like for like"
+        )
+        tiles.append(Tile(name, formats.percent(comparison.growth[CHAIN], signed=True), note))
+    flagged = {view for concern in worrying for view in concern.views.tolist()}
+    return [*tiles, Tile("Needs attention", f"{len(flagged):,}", f"of {len(overview.rows):,} series")]
+
+
+def _by_period(overview: Overview) -> Table:
+    forecast, low, high = overview.ahead[:, CHAIN]
+    columns = [
+        ("Date", formats.days(overview.dates[overview.history :])),
+        ("Chain forecast", formats.amounts(forecast)),
+    ]
+    if not np.isnan(low).all():
+        ends = zip(formats.amounts(low), formats.amounts(high), strict=True)
+        columns.append((formats.range_name(overview.config), [" to ".join(pair) for pair in ends]))
+    return table_of(columns)
+
+
+def _checks(checks: pl.DataFrame) -> Table:
+    rows = [
+        (row["check"], "Passed" if row["passed"] else "Did not pass", row["detail"] or "")
+        for row in checks.iter_rows(named=True)
+    ]
+    return Table(["Check", "Result", "Detail"], rows, labels=3)
+
+
+def _terms(overview: Overview) -> dict[str, str]:
+    meanings = {
+        "Last year": "Sales 52 weeks earlier, so that weekdays match; for monthly sales, 12 months earlier.",
+        "Like for like": "Changes count only the series and dates that have a figure on both sides.",
+        "Fallback": "A simpler forecast, for a series that is new, short or stopped, or that the model failed on.",
+        "Strips under the chart": "A total is marked where half of it is, by size; for missing data, where 3% is.",
+    }
+    if not np.isnan(share := formats.range_share(overview.config)):
+        meaning = (
+            f"Sales should fall inside it {100 * share:.3g} times in 100. A total has a range of its own."
+        )
+        meanings = {formats.range_name(overview.config): meaning} | meanings
+    if overview.imputed is not None:
+        meanings["Imputed"] = "An estimate for a gap in the history. It is never scored as an actual."
+    return meanings

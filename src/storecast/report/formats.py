@@ -1,0 +1,72 @@
+"""Numbers and dates as a reader wants them. static/page.js formats amounts by the same rule."""
+
+import math
+from collections.abc import Iterable
+from datetime import date
+
+from storecast.arrays import Array
+from storecast.config import Config
+from storecast.data.periods import Periods
+
+BLANK = "–"
+WHOLE_FROM = 100
+"""Amounts of this size and up are shown without decimals."""
+
+
+def amount(value: float | None, signed: bool = False) -> str:
+    if value is None or not math.isfinite(value):
+        return BLANK
+    decimals = 0 if abs(value) >= WHOLE_FROM or value == int(value) else 1 if abs(value) >= 10 else 2
+    return f"{value:{'+' if signed and value else ''}z,.{decimals}f}"
+
+
+def percent(share: float | None, signed: bool = False) -> str:
+    if share is None or not math.isfinite(share):
+        return BLANK
+    return f"{share:{'+' if signed and share else ''}z,.1%}"
+
+
+def amounts(values: Iterable[float | None], signed: bool = False) -> list[str]:
+    return [amount(value, signed) for value in values]
+
+
+def percents(shares: Iterable[float | None], signed: bool = False) -> list[str]:
+    return [percent(share, signed) for share in shares]
+
+
+def day(value: date) -> str:
+    return f"{value.day} {value:%b %Y}"
+
+
+def days(values: Array) -> list[str]:
+    return [day(value) for value in values.tolist()]
+
+
+def span(first: date, last: date) -> str:
+    return day(first) if first == last else f"{day(first).removesuffix(f' {last.year}')} to {day(last)}"
+
+
+def period_name(periods: Periods) -> str:
+    return {"daily": "day", "weekly": "week", "monthly": "month"}[periods.frequency]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def unit(config: Config) -> str:
+    return config.report.unit or config.data.target
+
+
+def unit_per_period(config: Config, periods: Periods) -> str:
+    return f"{unit(config)} per {period_name(periods)}"
+
+
+def range_share(config: Config) -> float:
+    """The share of actuals that the range is meant to hold; NaN if there is no range."""
+    levels = config.forecast.quantiles
+    return levels[-1] - levels[0] if len(levels) > 1 else math.nan
+
+
+def range_name(config: Config) -> str:
+    return f"{100 * range_share(config):.3g}% range"

@@ -1,0 +1,176 @@
+// The searchable chart and its drill-down. The address holds the view, so that Back and bookmarks work.
+"use strict";
+
+const PAGE = 10;
+const MATCHES = 8;
+const state = { views: [], view: null, lines: null, span: 0, list: 0, shown: PAGE, sort: null, descending: true };
+
+const link = (view, text = view.label) => element("a", { href: `#view-${view.id}` }, text);
+const between = (low, high) => (known(low) ? `${amount(low)} to ${amount(high)}` : BLANK);
+const hasMark = (name, period) => DATA.marks.includes(name) && Boolean((state.lines.marks[period] >> DATA.marks.indexOf(name)) & 1);
+const lastYear = (period) => state.lines.observed[period - DATA.year] ?? NaN;
+const markName = (name, period) => (name === DATA.eventMark ? DATA.events[period] : name);
+
+function showChoices(host, names, chosen, choose) {
+  const button = (name, index) => element("button", { ariaPressed: index === chosen, onclick: () => choose(index) }, name);
+  host.replaceChildren(...(names.length > 1 ? names.map(button) : []));
+}
+
+function showChart() {
+  const { lines } = state;
+  showChoices(byId("spans"), DATA.spans.map(([name]) => name), state.span, (span) => {
+    state.span = span;
+    showChart();
+  });
+  const skipped = (period) => byId("skip-closed")?.checked && hasMark(DATA.closedMark, period);
+  const inSpan = upTo(DATA.dates.length).slice(Math.max(0, DATA.history - DATA.spans[state.span][1]));
+  const periods = inSpan.every(skipped) ? inSpan : inSpan.filter((period) => !skipped(period));
+  const of = (values) => periods.map((period) => values[period]);
+  const then = periods.map((period) => (skipped(period - DATA.year) ? NaN : lastYear(period)));
+  const line = (name, role, values, more) => ({ name, colour: DATA.colours[role], values, ...more });
+  draw(byId("chart"), {
+    kind: "line",
+    labels: of(DATA.dates),
+    across: "",
+    unit: DATA.unit,
+    ahead: periods.findIndex((period) => period >= DATA.history),
+    lines: [
+      line("Observed", "observed", of(lines.observed)),
+      line(isSeries(state.view) ? "Imputed" : "With imputed", "imputed", of(lines.imputed)),
+      line("Forecast", "forecast", of(lines.forecast)),
+      line(DATA.range, "forecast", of(lines.low), { up_to: of(lines.high) }),
+      line("Last forecast", "previous", of(lines.previous), { dashed: true }),
+      line("Last year", "last_year", then, { dashed: true }),
+    ],
+    marks: DATA.marks.map((name) => ({
+      name,
+      on: periods.map((period) => hasMark(name, period)),
+      names: periods.map((period) => markName(name, period)),
+    })),
+  });
+}
+
+function showPeriods() {
+  const { forecast, low, high, previous } = state.lines;
+  const notes = (period) => DATA.marks.filter((name) => hasMark(name, period)).map((name) => markName(name, period));
+  const columns = [
+    { title: "Date", className: "words", cell: (period) => DATA.dates[period] },
+    { title: "Forecast", cell: (period) => amount(forecast[period]) },
+    low.some(known) && { title: DATA.range, cell: (period) => between(low[period], high[period]) },
+    { title: "Last year", cell: (period) => amount(lastYear(period)) },
+    previous.some(known) && { title: "Last forecast", cell: (period) => amount(previous[period]) },
+    DATA.marks.length && { title: "Notes", className: "words", cell: (period) => notes(period).join(", ") },
+  ];
+  byId("periods").replaceChildren(table(columns.filter(Boolean), upTo(DATA.dates.length).slice(DATA.history)));
+}
+
+// What can be listed under the view: [name, views]. A series lists the others of its store.
+function lists() {
+  const { views } = state;
+  const parents = views.filter((view) => holds(view, state.view));
+  const outer = isSeries(state.view) ? (parents.find((view) => view.values[0] !== undefined) ?? views[0]) : state.view;
+  const inside = views.filter((view) => holds(outer, view));
+  const totals = inside.filter((view) => !isSeries(view));
+  const series = inside.filter(isSeries);
+  const all = [
+    ...DATA.keys.map(({ name }, key) => [`By ${name}`, totals.filter((view) => view.values[key] !== undefined)]),
+    ["All series", series],
+    ["Left out", series.filter((view) => !isCharted(view))],
+  ];
+  return [outer, all.filter(([, members]) => members.length)];
+}
+
+function listColumns(outer, members) {
+  const name = (view) => view.parts.filter((part) => !outer.parts.includes(part)).join(" · ");
+  const figure = (title, field, format) =>
+    members.some((view) => known(view[field])) && { title, field, cell: (view) => format(view[field], view) };
+  const range = figure(DATA.range, "low", (low, view) => between(low, view.high));
+  return [
+    { title: "Name", field: "label", className: "words", cell: (view) => link(view, name(view) || view.label) },
+    figure("Forecast", "forecast", amount),
+    range && { ...range, className: "wide" },
+    figure("Against last year", "growth", signedPercent),
+    figure("Since last forecast", "moved", signedAmount),
+  ].filter(Boolean);
+}
+
+function showList(changes) {
+  Object.assign(state, changes);
+  const [outer, all] = lists();
+  byId("drill").hidden = !all.length;
+  if (!all.length) return;
+  const members = all[state.list][1];
+  const sort = state.sort ?? "forecast";
+  const order = ordering(state.descending);
+  const heading = ({ title, field }) => {
+    const onclick = () => showList({ sort: field, descending: field === sort ? !state.descending : field !== "label" });
+    const ariaSort = field === sort ? (state.descending ? "descending" : "ascending") : null;
+    return element("th", { ariaSort, onclick }, element("button", {}, title));
+  };
+  const rows = members.sort((a, b) => order(a[sort], b[sort])).slice(0, state.shown);
+  byId("inside").textContent = `${outer.label}: totals over the horizon`;
+  byId("children").replaceChildren(table(listColumns(outer, members), rows, heading));
+  showChoices(byId("lists"), all.map(([name]) => name), state.list, (list) => showList({ list, shown: PAGE }));
+  byId("more").hidden = rows.length === members.length;
+  byId("more").textContent = `Show more (${amount(members.length - rows.length)} left)`;
+}
+
+function summary(view) {
+  return [
+    `Forecast ${amount(view.forecast)} over ${DATA.horizon}`,
+    known(view.low) && `${DATA.range} ${between(view.low, view.high)}`,
+    known(view.growth) && `${signedPercent(view.growth)} against last year`,
+    known(view.moved) && `${signedAmount(view.moved)} since the last forecast`,
+  ].filter(Boolean).join(" · ");
+}
+
+async function show(view) {
+  state.view = view;
+  const lines = isCharted(view) ? await readLines(view) : null;
+  if (state.view !== view) return;
+  state.lines = lines;
+  const parents = state.views.filter((other) => holds(other, view)).sort((a, b) => a.id - b.id);
+  byId("parents").replaceChildren(...parents.map((parent) => link(parent)));
+  byId("title").textContent = view.label;
+  byId("summary").textContent = summary(view);
+  byId("fallback").hidden = !view.fallback;
+  byId("fallback").textContent = `This forecast is a fallback (${view.fallback}).`;
+  byId("command").textContent = chartCommand(view);
+  byId("uncharted").hidden = Boolean(lines);
+  byId("charted").hidden = !lines;
+  showList({ list: 0, shown: PAGE });
+  if (!lines) return;
+  showChart();
+  showPeriods();
+}
+
+function showMatches() {
+  const query = byId("search").value.trim();
+  const found = query ? search(state.views, query) : [];
+  const rest = found.length - MATCHES;
+  const note = !found.length ? "Nothing matches." : rest > 0 ? `${amount(rest)} more: keep typing.` : "";
+  byId("matches").replaceChildren(...found.slice(0, MATCHES).map((view) => link(view)), note && element("p", {}, note));
+  byId("matches").hidden = !query;
+}
+
+const addressed = () => state.views.find((view) => location.hash === `#view-${view.id}`);
+
+readViews().then((views) => {
+  state.views = views;
+  const start = views.find((view) => view.id === DATA.start);
+  onhashchange = async () => {
+    const view = location.hash ? addressed() : start;
+    if (view) await show(view);
+    if (view && byId("explorer").getBoundingClientRect().top < 0) byId("explorer").scrollIntoView();
+  };
+  onclick = ({ target }) => {
+    if (target !== byId("search")) byId("matches").hidden = true;
+    // A link to the view on screen changes no address, yet should lead to its chart.
+    if (target.hash && target.hash === location.hash) onhashchange();
+  };
+  byId("search").oninput = byId("search").onfocus = showMatches;
+  byId("search").onkeydown = ({ key }) => key === "Enter" && byId("matches").querySelector("a")?.click();
+  byId("more").onclick = () => showList({ shown: state.shown * 5 });
+  byId("skip-closed")?.addEventListener("change", showChart);
+  show(addressed() ?? start);
+});

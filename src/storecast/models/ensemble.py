@@ -76,7 +76,7 @@ class Ensemble(Blend):
 
 
 def combined(forecasts: Array, rule: Rule) -> Array:
-    """Along the first axis, passing over members that have no answer. A member at or below 0 makes a geometric or harmonic mean 0."""
+    """Along the first axis, passing over NaN. A member at or below 0 makes a geometric or harmonic mean 0."""
     if rule in ("min", "max"):
         return np.asarray((np.fmin if rule == "min" else np.fmax).reduce(forecasts))
     if rule in ("mean", "median"):

@@ -14,14 +14,15 @@ from storecast.models.regression import Regression
 from storecast.models.trees import bagged_trees
 
 _REHEARSAL_TREES = 12
+_FEW_ROWS = 250
 
 
 class RandomForest(Regression):
     trees: PositiveInt = 200
     features: float = Field(0.5, gt=0, le=1)
     """The share of the features that a split may choose from."""
-    leaf: PositiveInt = 5
-    """The fewest rows in a leaf."""
+    split: int | None = Field(None, ge=2)
+    """The fewest rows in a node that is split further; by default 6, or 2 in a table of under 250 rows."""
     pooled: bool = False
     """One forest for each group, on series scaled to the same size."""
     rows: PositiveInt = 20_000
@@ -43,8 +44,10 @@ class RandomForest(Regression):
         return number_design(panel, self.columns(panel))
 
     def regress(self, train: Array, target: Array, new: Array) -> Array:
-        options = self.model_dump(include={"trees", "features", "leaf", "rows", "seed"})
-        return bagged_trees(train, target, new, **options)
+        options = self.model_dump(include={"trees", "features", "rows", "seed"})
+        # A weekly series has one row a year for Christmas, which must be able to stand alone.
+        split = self.split or (6 if len(train) >= _FEW_ROWS else 2)
+        return bagged_trees(train, target, new, split=split, **options)
 
     def predict(self, panel: Panel, wanted: Array) -> Prediction:
         if not self.pooled:

@@ -10,7 +10,8 @@ from storecast.models.linear import Linear
 
 # Errors under this share of the series' spread count as squares: absolute loss has no slope at 0.
 _SMOOTHING = 0.05
-_PENALTY = 1.0
+# Absolute loss pulls no harder on a large error, so `linear`'s penalties would flatten a yearly peak.
+_PENALTY = 0.1
 
 
 class RobustLinear(Linear):

@@ -12,7 +12,7 @@ _NO_LIMIT = 2**31 - 1
 
 
 def bagged_trees(
-    train: Array, target: Array, new: Array, *, trees: int, features: float, leaf: int, rows: int, seed: int
+    train: Array, target: Array, new: Array, *, trees: int, features: float, split: int, rows: int, seed: int
 ) -> Array:
     """The mean prediction for `new` of trees that each see at most `rows` draws, and a share of `features` a split."""
     from sklearn.tree._criterion import MSE
@@ -25,8 +25,8 @@ def bagged_trees(
     column = ((target - level) / spread)[:, None]
     count, width = train.shape
     draws, splits = np.random.default_rng(seed), np.random.RandomState(seed)
-    splitter = BestSplitter(MSE(1, count), max(1, int(features * width)), leaf, 0.0, splits, None)
-    builder = DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, _NO_LIMIT, 0.0)
+    splitter = BestSplitter(MSE(1, count), max(1, int(features * width)), 1, 0.0, splits, None)
+    builder = DepthFirstTreeBuilder(splitter, split, 1, 0.0, _NO_LIMIT, 0.0)
     classes = np.ones(1, np.intp)
     total = np.zeros(len(new))
     for _ in range(trees):

@@ -6,19 +6,14 @@ import polars as pl
 from storecast.arrays import Array
 from storecast.data.panel import Panel
 
+PARTS = ("year", "month", "week", "day", "weekday", "day_of_year")
+
 
 def calendar(panel: Panel) -> dict[str, Array]:
     """[period] whole numbers: `year`, `month`, ISO `week`, `day` of month, `weekday` (Monday 0), `day_of_year`."""
     day = pl.Series(panel.dates).dt
-    parts = {
-        "year": day.year(),
-        "month": day.month(),
-        "week": day.week(),
-        "day": day.day(),
-        "weekday": day.weekday() - 1,
-        "day_of_year": day.ordinal_day(),
-    }
-    return {name: part.to_numpy().astype(np.int32) for name, part in parts.items()}
+    parts = (day.year(), day.month(), day.week(), day.day(), day.weekday() - 1, day.ordinal_day())
+    return {name: part.to_numpy().astype(np.int32) for name, part in zip(PARTS, parts, strict=True)}
 
 
 def dummies(codes: Array) -> Array:

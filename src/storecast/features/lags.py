@@ -40,7 +40,7 @@ def triangular_mean(values: Array, window: int) -> Array:
 def exponential_mean(values: Array, alpha: float) -> Array:
     """[series, period] the mean of the known values up to each period; each weighs 1 - `alpha` times the next."""
     means = np.empty(values.shape[::-1], np.float32)
-    level = np.full(len(values), np.nan, np.float32)
+    level: Array = np.full(len(values), np.nan, np.float32)
     for period, column in enumerate(np.ascontiguousarray(values.T)):
         level = fill(level, column)
         means[period] = level = level + alpha * fill(column - level)

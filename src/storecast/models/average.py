@@ -5,15 +5,20 @@ from abc import abstractmethod
 import numpy as np
 
 from storecast.arrays import Array, dense_codes, fill
+from storecast.config.section import Names
 from storecast.data.panel import Panel
-from storecast.features.calendar import calendar
-from storecast.models.base import Learner, Prediction
-from storecast.models.columns import GroupingNames, pick
+from storecast.features.calendar import PARTS, calendar
+from storecast.models.base import Prediction
+from storecast.models.columns import NamesColumns
 
 
-class Average(Learner):
-    by: GroupingNames = ()
+class Average(NamesColumns):
+    by: Names = ()
     """Parts of the calendar, or known columns. A combination never seen takes the whole series' average."""
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        return tuple(name for name in self.by if name not in PARTS)
 
     @abstractmethod
     def average(self, values: Array, cells: Array, counts: Array) -> Array:
@@ -27,10 +32,9 @@ class Average(Learner):
         overall = self._by_cell(panel.sales, cells, wanted)
         if not self.by:
             return Prediction(overall)
-        parts = {name: part for name, part in calendar(panel).items() if name not in panel.known}
-        known = pick(panel, [name for name in self.by if name not in parts])
-        labels = [parts[name] for name in self.by if name in parts] + [x.values for x in known.values()]
-        for values in labels:
+        # A known column goes before a part of the calendar that has its name.
+        labels = calendar(panel) | {name: column.values for name, column in panel.known.items()}
+        for values in (labels[name] for name in self.by if name not in panel.static):
             codes = dense_codes(values)
             cells = dense_codes(cells.astype(np.int64) * (codes.max() + 1) + codes)
         return Prediction(fill(self._by_cell(panel.sales, cells, wanted), overall))

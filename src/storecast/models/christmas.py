@@ -19,7 +19,7 @@ def shift_christmas(panel: Panel, values: Array, *, by_week_number: bool) -> Arr
     wait = ((starts.astype("datetime64[Y]") + 1).astype("datetime64[D]") - 7 - starts).astype(np.int64)
     week = calendar(panel)["week"] if by_week_number else np.arange(panel.width) % panel.periods.year
     shifted = values.copy()
-    for period in np.flatnonzero((wait >= 0) & (wait < 25)):
+    for period in np.flatnonzero((wait >= 0) & (wait < 25)).tolist():
         like = np.flatnonzero(week[: panel.history] == week[period])
         if period < panel.history or not len(like):
             continue

@@ -75,7 +75,8 @@ def _fit(sales: Array, season: int, trend: bool) -> Any:
     )
     start = [0.2, *([0.02] if trend else []), *([0.05] if season > 1 else [])]
     # A search that stops early, or a perfect fit whose AICc is the log of 0, still gives a usable forecast.
-    with warnings.catch_warnings(action="ignore"):
+    warnings.filterwarnings("ignore", "Optimization failed to converge")
+    with np.errstate(divide="ignore"):
         return model.fit(
             damping_trend=_DAMPING if trend else None,
             start_params=start,

@@ -35,7 +35,7 @@ class RandomForest(Regression):
     def cost(self, panel: Panel) -> float:
         rows = (~np.isnan(panel.past)).sum(axis=1)
         rows = np.bincount(panel.group, rows) if self.pooled else rows
-        return float(self.trees * (1.5e-5 + 3.5e-7 * np.minimum(rows[rows > 0], self.rows)).sum())
+        return float(self.trees * (2e-5 + 4e-7 * np.minimum(rows[rows > 0], self.rows)).sum())
 
     def lighter(self) -> Self:
         return self.model_copy(update={"trees": min(self.trees, _REHEARSAL_TREES)})

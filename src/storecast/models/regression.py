@@ -6,23 +6,28 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from storecast.arrays import Array, known_mean
+from storecast.config.section import Names
 from storecast.data.dataset import Column
 from storecast.data.panel import Panel
 from storecast.features.components import principal_components
 from storecast.features.design import Design, dummy_design
-from storecast.models.base import Learner, Prediction
-from storecast.models.columns import KnownNames, pick
+from storecast.models.base import Prediction
+from storecast.models.columns import NamesColumns, pick
 
 
-class Regression(Learner):
+class Regression(NamesColumns):
     """Fits one table for each series: a row for each known period, a column for each feature."""
 
-    known: KnownNames | None = None
+    known: Names | None = None
     """The known columns to use; by default all."""
     holiday: bool = False
     """Use the holiday flag too."""
     pca: NonNegativeInt = 0
     """First cut the features to at most this many principal components; 0 leaves them as they are."""
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        return self.known or ()
 
     @abstractmethod
     def regress(self, train: Array, target: Array, new: Array) -> Array:
@@ -38,7 +43,7 @@ class Regression(Learner):
     def predict(self, panel: Panel, wanted: Array) -> Prediction:
         design = self.design(panel)
         values = np.full(wanted.shape, np.nan)
-        for row in np.flatnonzero(wanted.any(axis=1)):
+        for row in np.flatnonzero(wanted.any(axis=1)).tolist():
             seen, asked = np.flatnonzero(~np.isnan(panel.sales[row])), np.flatnonzero(wanted[row])
             target = panel.sales[row, seen]
             values[row, asked] = self.fit_table(design.table(row, seen), target, design.table(row, asked))

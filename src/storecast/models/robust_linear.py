@@ -19,7 +19,7 @@ class RobustLinear(Linear):
     """Rounds of reweighted least squares."""
 
     def cost(self, panel: Panel) -> float:
-        return 2 * self.iterations * super().cost(panel)
+        return 3 * self.iterations * super().cost(panel)
 
     def fit_all(self, design: Design, sales: Array, penalty: Array) -> Array:
         # Starting from least squares would let a huge outlier set the scale of everything.

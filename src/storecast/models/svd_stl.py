@@ -15,7 +15,7 @@ _ALPHAS = np.array([0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.9])
 
 
 class SvdStl(Learner):
-    holds_gil: ClassVar[bool] = False
+    holds_gil: ClassVar[bool] = True
     fills_gaps: ClassVar[bool] = False
 
     components: PositiveInt = 12
@@ -30,7 +30,7 @@ class SvdStl(Learner):
 
     def cost(self, panel: Panel) -> float:
         shapes = np.minimum(np.bincount(panel.group), self.components).sum()
-        return float(panel.history * (5e-6 * shapes + 2e-7 * len(panel)))
+        return float(panel.history * (8e-6 * shapes + 2e-7 * len(panel)))
 
     def predict(self, panel: Panel, wanted: Array) -> Prediction:
         season = self.season or panel.periods.season
@@ -51,7 +51,7 @@ class SvdStl(Learner):
 def _bridged(sales: Array, season: int) -> Array:
     """A period that no series of the group knows repeats the one a season before, or else the one before it."""
     sales = sales.copy()
-    for period in np.flatnonzero(np.isnan(sales).all(axis=0)):
+    for period in np.flatnonzero(np.isnan(sales).all(axis=0)).tolist():
         sales[:, period] = sales[:, period - season if period >= season else max(period - 1, 0)]
     return sales
 
@@ -62,11 +62,8 @@ def _seasonal(shape: Array, season: int, width: int) -> Array:
 
     if len(shape) <= season:
         return np.zeros(width)
-    part = STL(shape, period=season, seasonal=_WINDOW, seasonal_deg=0).fit(inner_iter=2).seasonal
-    return np.r_[part, np.resize(part[-season:], width - len(part))]
-
-
-_WINDOW = 7
+    part = STL(shape, period=season, seasonal_deg=0).fit(inner_iter=2).seasonal
+    return np.concatenate([part, np.resize(part[-season:], width - len(part))])
 
 
 def _smoothed_level(values: Array) -> Array:

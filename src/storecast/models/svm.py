@@ -24,7 +24,7 @@ class Svm(Regression):
 
     def cost(self, panel: Panel) -> float:
         rows = (~np.isnan(panel.past)).sum(axis=1)
-        return float((1e-3 + 1e-7 * rows**2 * max(1, self.c * self.gamma * 10) ** 0.8).sum())
+        return float((1e-3 + 1e-7 * rows**2 * max(1, self.c * self.gamma * 10) ** 0.3).sum())
 
     def regress(self, train: Array, target: Array, new: Array) -> Array:
         from sklearn.svm import SVR

@@ -8,8 +8,8 @@ from pydantic import NonNegativeFloat
 from storecast.arrays import Array, divide, fill, known_mean
 from storecast.data.panel import Panel
 from storecast.features.calendar import calendar
-from storecast.models.base import Learner, Prediction
-from storecast.models.columns import KnownName, pick
+from storecast.models.base import Prediction
+from storecast.models.columns import NamesColumns, pick
 
 # Where to look for a like period, in turn: (weeks away, weekdays away). Each step takes the mean of what it finds.
 _NEIGHBOURS = (((0, 0),), ((0, -1), (0, 1)), ((-1, 0), (1, 0)), ((-2, 0), (2, 0)))
@@ -19,13 +19,17 @@ _SWITCHES = 4
 _SHRINKAGE = {"daily": 1.5, "weekly": 0.0, "monthly": 0.0}
 
 
-class TrendProfile(Learner):
+class TrendProfile(NamesColumns):
     """Periods are alike if they share the week of the year (or the month), the weekday and the promotion state."""
 
-    promotion: KnownName | None = None
+    promotion: str | None = None
     """The known column that is not 0 in a promotion; by default the flag that moves each series most."""
     shrinkage: NonNegativeFloat | None = None
     """Pulls each like period's sales toward its weekday's usual, as this many more years of those would."""
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        return () if self.promotion is None else (self.promotion,)
 
     def predict(self, panel: Panel, wanted: Array) -> Prediction:
         promoted = self._promoted(panel)

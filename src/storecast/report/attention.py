@@ -54,7 +54,8 @@ def concerns(overview: Overview) -> list[Concern]:
 
 
 def _fallbacks(overview: Overview) -> Concern:
-    fell = _ranked(overview, overview.fallbacks, pl.lit(1.0))
+    fell = overview.fallbacks
+    fell = fell[np.argsort(-overview.summed[0, fell["view"].to_numpy()], kind="stable")]
     meaning = "The model could not forecast these itself. Largest first."
     return _concern(overview, "Fallbacks", meaning, fell, [("Used, and why", fell["fallback"].to_list())], 2)
 

@@ -54,7 +54,7 @@ def explorer_data(overview: Overview, order: Array, start: int, budget: float) -
     names, bits = _mark_bits(overview)
     data = _axes(overview) | index | {"marks": names, "start": start}
     budget -= len(to_json(data))
-    step = max(1, _BLOCK_CELLS // len(data["dates"]))
+    step = max(1, _BLOCK_CELLS // len(overview.dates))
     blocks: list[dict[str, Any]] = []
     for first in range(0, len(order), step):
         block = _block(overview, order[first : first + step], bits)
@@ -153,6 +153,8 @@ def _marks(overview: Overview, width: int) -> Iterator[tuple[str, Array, float]]
             missing &= ~overview.shown(flags)
     # Without this, stores that sent no data would look like a dip in the total, and like growth a year later.
     yield "Data missing", missing, VISIBLE_SHARE
+    year = overview.dataset.periods.year
+    yield "Last year’s data missing", np.pad(missing, ((0, 0), (year, 0)))[:, :width], VISIBLE_SHARE
 
 
 def _block(overview: Overview, views: Array, bits: Stack) -> dict[str, Any]:

@@ -38,6 +38,7 @@ class Figure:
     kind: Literal["line", "columns", "rows"] = "line"
     shares: bool = False
     """Whether the values are fractions, to be shown in percent."""
+    from_zero: bool = True
     breaks: Sequence[int] = ()
     """Positions at which the lines start afresh."""
 

@@ -59,4 +59,6 @@ class Folds:
         ]
         unit = formats.unit_per_period(self.request.config, self.request.dataset.periods)
         breaks = dates["as_of"].is_first_distinct().arg_true().to_list()[1:]
-        return Figure(title, formats.days(dates["date"].to_numpy()), lines, unit, breaks=breaks)
+        return Figure(
+            title, formats.days(dates["date"].to_numpy()), lines, unit, from_zero=False, breaks=breaks
+        )

@@ -8,6 +8,7 @@ import polars as pl
 
 from storecast.arrays import Array
 from storecast.data.dataset import padded
+from storecast.errors import InputError
 from storecast.pipeline.request import Request
 from storecast.report import formats
 from storecast.report.attention import Concern, concerns, movers
@@ -60,9 +61,15 @@ def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
     own = np.stack([views.keys[name].eq_missing(value).to_numpy() for name, value in chosen.items()], 1)
     summed = np.stack([views.keys[name].is_null().to_numpy() for name in chosen], 1)
     matches = np.flatnonzero(own.all(axis=1))
-    parents = ((own | summed).all(axis=1) & ((views.codes >= 0).sum(axis=1) == own.sum(axis=1))).nonzero()[0]
+    if not len(matches):
+        example = " ".join(f"{name}={value}" for name, value in views.series.row(0, named=True).items())
+        wanted = " ".join(f"{name}={value}" for name, value in chosen.items())
+        raise InputError(
+            f"No series with {wanted} has a published forecast. Write values as the sales do: {example}"
+        )
+    parents = np.flatnonzero((own | summed).all(axis=1) & ((views.codes >= 0).sum(axis=1) == own.sum(axis=1)))
     order = np.union1d(parents, matches)
-    data = explorer_data(overview, order, int(matches[0]), np.inf)
+    data = explorer_data(overview, order, int(matches[0]), np.inf) | {"partial": True}
     return render(
         "explorer", _SCRIPTS, data, **_frame(overview, data), tiles=[], left_out=LeftOut(len(matches))
     )

@@ -17,13 +17,13 @@ def amount(value: float | None, signed: bool = False) -> str:
     if value is None or not math.isfinite(value):
         return BLANK
     decimals = 0 if abs(value) >= WHOLE_FROM or value == int(value) else 1 if abs(value) >= 10 else 2
-    return f"{value:{'+' if signed and value else ''}z,.{decimals}f}"
+    return f"{value:{'+' if signed and round(value, decimals) else ''}z,.{decimals}f}"
 
 
 def percent(share: float | None, signed: bool = False) -> str:
     if share is None or not math.isfinite(share):
         return BLANK
-    return f"{share:{'+' if signed and share else ''}z,.1%}"
+    return f"{share:{'+' if signed and round(share, 3) else ''}z,.1%}"
 
 
 def amounts(values: Iterable[float | None], signed: bool = False) -> list[str]:
@@ -32,6 +32,12 @@ def amounts(values: Iterable[float | None], signed: bool = False) -> list[str]:
 
 def percents(shares: Iterable[float | None], signed: bool = False) -> list[str]:
     return [percent(share, signed) for share in shares]
+
+
+def round_step(rough: float) -> float:
+    """The first of 1, 2, 5, 10, 20, ... (or their tenths) that is at least `rough`; 1 for 0."""
+    power = 10.0 ** math.floor(math.log10(rough or 1))
+    return next(power * times for times in (1, 2, 5, 10) if power * times >= rough * 0.999)
 
 
 def day(value: date) -> str:

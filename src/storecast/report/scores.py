@@ -58,4 +58,12 @@ def lead_figure(metric: str, leads: pl.Series, lines: Sequence[Line], period: st
         lines = [replace(line, values=line.values / 100) for line in lines]
     unit = title(metric) if metric in NOT_ERRORS else f"{title(metric)} (lower is better)"
     across, shares = f"{period.capitalize()}s ahead", metric in (*SHARES, "smape")
-    return Figure(f"{title(metric)} by lead time", formats.amounts(leads), lines, unit, across, shares=shares)
+    return Figure(
+        f"{title(metric)} by lead time",
+        formats.amounts(leads),
+        lines,
+        unit,
+        across,
+        shares=shares,
+        from_zero=metric != "coverage",
+    )

@@ -40,16 +40,14 @@ def sketch(figure: Figure) -> str:
         shapes=shapes,
         box={"left": _LEFT, "right": _RIGHT, "top": _TOP, "bottom": _BOTTOM},
         levels=zip(height(ticks).round(1), map(formats.amount, ticks), strict=True),
-        days=[(round(x[place], 1), figure.labels[place]) for place in labelled],
+        days=[(x[place].round(1), figure.labels[place]) for place in labelled],
     )
     return "data:image/svg+xml;base64," + b64encode(_NOT_XML.sub(" ", svg).encode()).decode()
 
 
 def _round_ticks(values: Array) -> Array:
     low, high = np.nanmin(values), np.nanmax(values)
-    rough = (high - low) / 5 or 1.0
-    steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
-    step = steps[steps >= rough * 0.999][0]
+    step = formats.round_step((high - low) / 5)
     return np.asarray(np.arange(np.floor(low / step), max(np.ceil(high / step), 1) + 1) * step)
 
 

@@ -7,7 +7,7 @@ Chart.defaults.color = "#566170";
 Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
 Chart.defaults.plugins.legend.display = false;
 
-const STRIP = 22;
+const STRIP = 26;
 const BAR = 24;
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 const axisTitle = (text) => ({ display: Boolean(text), text: shortened(text, 48) });
@@ -52,8 +52,9 @@ function marksPlugin(figure, marks) {
   function beforeDatasetsDraw({ ctx, chartArea: area, scales: { x }, height }) {
     const half = area.width / Math.max(1, figure.labels.length - 1) / 2;
     const paint = (first, last, top, depth) => {
-      const left = Math.max(area.left, x.getPixelForValue(first) - half);
-      ctx.fillRect(left, top, Math.max(1, Math.min(area.right, x.getPixelForValue(last) + half) - left), depth);
+      const left = Math.round(Math.max(area.left, x.getPixelForValue(first) - half));
+      const right = Math.round(Math.min(area.right, x.getPixelForValue(last) + half));
+      ctx.fillRect(left, top, Math.max(1, right - left), depth);
     };
     const end = figure.labels.length - 1;
     ctx.save();
@@ -63,7 +64,7 @@ function marksPlugin(figure, marks) {
     for (const at of figure.breaks ?? []) ctx.fillRect(x.getPixelForValue(at) - half, area.top, 1, area.height);
     ctx.font = `11px ${Chart.defaults.font.family}`;
     marks.forEach((mark, row) => {
-      const top = height - STRIP * (marks.length - row) + 14;
+      const top = height - STRIP * (marks.length - row) + 19;
       ctx.fillStyle = "#edf0f3";
       paint(0, end, top, 6);
       ctx.fillStyle = Chart.defaults.color;
@@ -101,10 +102,10 @@ function draw(host, figure) {
   const format = tickFormat(figure);
   const values = {
     title: axisTitle(figure.unit),
-    beginAtZero: true,
+    beginAtZero: figure.from_zero ?? true,
     border: { display: false },
     grid: { color: "#edf0f3" },
-    ticks: { maxTicksLimit: 7, maxRotation: 0, callback: (value) => format(value) },
+    ticks: { maxTicksLimit: 9, maxRotation: 0, callback: (value) => format(value) },
   };
   const chart = new Chart(canvas, {
     type: figure.kind === "line" ? "line" : "bar",

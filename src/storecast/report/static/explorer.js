@@ -108,7 +108,7 @@ function showList(changes) {
     return element("th", { ariaSort, onclick }, element("button", {}, title));
   };
   const rows = members.sort((a, b) => order(a[sort], b[sort])).slice(0, state.shown);
-  byId("inside").textContent = `${outer.label}: totals over the horizon`;
+  byId("inside").textContent = `${DATA.partial ? "In this file" : outer.label}: totals over ${DATA.horizon}`;
   byId("children").replaceChildren(table(listColumns(outer, members), rows, heading));
   showChoices(byId("lists"), all.map(([name]) => name), state.list, (list) => showList({ list, shown: PAGE }));
   byId("more").hidden = rows.length === members.length;
@@ -121,7 +121,7 @@ function summary(view) {
     known(view.low) && `${DATA.range} ${between(view.low, view.high)}`,
     known(view.growth) && `${signedPercent(view.growth)} against last year`,
     known(view.moved) && `${signedAmount(view.moved)} since the last forecast`,
-  ].filter(Boolean).join(" · ");
+  ].filter(Boolean).map((fact) => element("span", {}, fact));
 }
 
 async function show(view) {
@@ -132,7 +132,7 @@ async function show(view) {
   const parents = state.views.filter((other) => holds(other, view)).sort((a, b) => a.id - b.id);
   byId("parents").replaceChildren(...parents.map((parent) => link(parent)));
   byId("title").textContent = view.label;
-  byId("summary").textContent = summary(view);
+  byId("summary").replaceChildren(...summary(view));
   byId("fallback").hidden = !view.fallback;
   byId("fallback").textContent = `This forecast is a fallback (${view.fallback}).`;
   byId("command").textContent = chartCommand(view);

@@ -23,7 +23,7 @@ function heatAxis(title, names, more) {
 
 async function drawHeatMap(index) {
   const { rows, columns, down, across, layers } = DATA.heatmap;
-  const values = await unpack(layers[index].values);
+  const values = await unpack(layers[index]);
   const sorted = values.filter(known).sort();
   // One giant would leave every other cell pale.
   const top = Math.max(0, sorted[Math.floor(0.98 * sorted.length)] ?? 0);

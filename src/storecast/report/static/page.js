@@ -81,4 +81,14 @@ function sortBy(heading) {
   body.append(...[...body.rows].sort((a, b) => order(value(a), value(b))));
 }
 
+// Folded here, not in the HTML, so that a viewer with no scripts shows every row.
+for (const frame of document.querySelectorAll(".scroll")) {
+  const count = frame.querySelectorAll("tbody tr").length;
+  if (count <= 12) continue;
+  frame.classList.add("folded");
+  const more = element("button", { className: "more" }, `Show all ${amount(count)}`);
+  more.onclick = () => (more.textContent = frame.classList.toggle("folded") ? `Show all ${amount(count)}` : "Show fewer");
+  frame.after(more);
+}
+
 for (const heading of document.querySelectorAll("th")) heading.onclick = () => sortBy(heading);

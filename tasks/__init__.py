@@ -1,1 +1,15 @@
-"""Prefect tasks: thin wrappers around the library."""
+"""Prefect tasks: thin wrappers around the library.
+
+Every package that imports Prefect imports this one first, since Prefect reads its settings as it loads.
+"""
+
+import os
+
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+}
+
+os.environ.update(NO_TELEMETRY | {name: os.environ[name] for name in NO_TELEMETRY if name in os.environ})

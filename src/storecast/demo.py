@@ -12,7 +12,7 @@ from storecast.errors import InputError
 _FIRST = date(2022, 1, 9)  # The Sunday that ends the first week.
 _WEEKS, _HORIZON = 200, 8
 _STORES = ("Airport", "Harbour", "Hillside", "Old Town", "Riverside", "Westgate")
-# Weekly sales in an average store, the season's strength, its peak day of the year, and the lift of a holiday.
+# Weekly sales in an average store, the season's strength, its peak day of the year, and a holiday's lift.
 _DEPARTMENTS = {
     "Clothing": (9_000, 0.15, 260, 0.35),
     "Garden": (4_000, 0.55, 140, 0.0),
@@ -35,7 +35,7 @@ absent = "unknown"
 
 [forecast]
 horizon = {_HORIZON}
-models = ["auto", "linear", "svd_linear", "random_forest", "seasonal_naive"]
+models = ["linear", "svd_linear", "random_forest", "seasonal_naive"]
 metric = "wape"
 
 [backtest]

@@ -14,15 +14,18 @@ log = logging.getLogger(__name__)
 _GRACE = 30  # Seconds in which an overdue process may say why it ends.
 
 
-def follow_parent(parent: int) -> None:
-    """End this process when the process `parent` ends, however it does."""
+def follow_parent(parent: int) -> "threading.Lock":
+    """End this process when the process `parent` ends, however it does. Holding the lock puts that off."""
+    reprieve = threading.Lock()
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
-        os._exit(1)
+        with reprieve:
+            os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    return reprieve
 
 
 @contextmanager

@@ -1,13 +1,26 @@
 """The work folder: fits kept under their keys, and the panels that one run stages for its jobs."""
 
+import os
+import re
+import time
 import uuid
+import zipfile
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from pathlib import PurePosixPath
 from typing import Self
 
 import fsspec
 import numpy as np
+from filelock import FileLock, Timeout
 
 from storecast.arrays import Array
+
+_DAY = 86_400
+_LONGEST_RUN = 7 * _DAY  # An object store has no locks, so only age shows there that a run has died.
+# Only names that a Store gives are ever deleted, since the folder may be one that holds other things too.
+_RUN = re.compile(r"(\d+)-[0-9a-f]{32}")
+_FIT = re.compile(r"[0-9a-f]{16,}\.npz(\.[0-9a-f]{32}\.partial)?")
 
 
 class Store:
@@ -15,25 +28,81 @@ class Store:
 
     def __init__(self, location: str) -> None:
         self._files, self._root = fsspec.url_to_fs(location)
-        self._staging = f"{self._root}/staging/{uuid.uuid4().hex}"
+        self._local = "file" in self._files.protocol
+        self._staging = f"{self._root}/staging/{int(time.time())}-{uuid.uuid4().hex}"
+        self._used: set[str] = set()
+        self._closing = ExitStack()
 
     def __enter__(self) -> Self:
-        for folder in (self._staging, f"{self._root}/fits"):
-            self._files.makedirs(folder, exist_ok=True)
+        for folder in ("staging", "fits"):
+            self._files.makedirs(f"{self._root}/{folder}", exist_ok=True)
+        if self._local:
+            self._closing.enter_context(FileLock(f"{self._staging}.lock"))
+            self._files.makedirs(self._staging)
+        else:
+            self._files.touch(f"{self._staging}.lock")
+        self._closing.callback(self._remove, self._staging, f"{self._staging}.lock")
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._files.exists(self._staging):
-            self._files.rm(self._staging, recursive=True)
+        self._closing.close()
 
     def panel(self, key: str) -> str:
         return str(self._files.unstrip_protocol(f"{self._staging}/{key}.npz"))
 
     def fit(self, key: str) -> str:
+        self._used.add(f"{key}.npz")
         return str(self._files.unstrip_protocol(f"{self._root}/fits/{key}.npz"))
 
     def has(self, location: str) -> bool:
-        return bool(self._files.exists(location))
+        """Whether a whole fit is there. On a disk, asking marks it as used."""
+        if not self._local:
+            return bool(self._files.exists(location))
+        path = fsspec.url_to_fs(location)[1]
+        # A power cut can leave a renamed file without its bytes.
+        if whole := zipfile.is_zipfile(path):
+            os.utime(path)
+        return whole
+
+    def clear_dead_runs(self) -> None:
+        """Delete what killed runs had staged."""
+        for staging in self._other_runs():
+            if self._local:
+                with suppress(Timeout), FileLock(f"{staging}.lock", timeout=0):
+                    self._remove(staging, f"{staging}.lock")
+            elif time.time() - int(PurePosixPath(staging).name.split("-")[0]) > _LONGEST_RUN:
+                self._remove(staging, f"{staging}.lock")
+
+    def clear_unused_fits(self, days: float) -> None:
+        """Delete half-written fits and those unused for `days`, unless another run may be counting on them."""
+        fits = self._list("fits")
+        if self._other_runs():
+            return
+        for path in fits:
+            name = PurePosixPath(path).name
+            if _FIT.fullmatch(name) and name not in self._used:
+                with suppress(FileNotFoundError):
+                    age = time.time() - self._files.modified(path).timestamp()
+                    if name.endswith(".partial") or age > days * _DAY:
+                        self._files.rm_file(path)
+        self._files.invalidate_cache()
+
+    def _other_runs(self) -> set[str]:
+        found = {path.removesuffix(".lock") for path in self._list("staging")} - {self._staging}
+        return {path for path in found if _RUN.fullmatch(PurePosixPath(path).name)}
+
+    def _list(self, folder: str) -> list[str]:
+        self._files.invalidate_cache()
+        try:
+            return list(self._files.ls(f"{self._root}/{folder}", detail=False))
+        except FileNotFoundError:
+            return []
+
+    def _remove(self, *paths: str) -> None:
+        self._files.invalidate_cache()
+        for path in paths:
+            with suppress(FileNotFoundError):
+                self._files.rm(path, recursive=True)
 
 
 def write_arrays(location: str, arrays: Mapping[str, Array]) -> None:

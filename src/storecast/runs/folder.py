@@ -1,4 +1,4 @@
-"""The output folder. A run appears by one rename and is published by another, so no reader sees half of one."""
+"""The output folder. A run appears by one rename and is published by another, so none is seen half done."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import polars as pl
 from filelock import FileLock
 
 from storecast.errors import InputError
@@ -91,6 +92,16 @@ class OutputFolder:
         earlier = names[: names.index(latest.name)] if latest.name in names else names
         return [*(self.runs / name for name in earlier if (self.runs / name / FILE).exists()), latest]
 
+    def listing(self) -> pl.DataFrame:
+        standing = dict.fromkeys(self.published(), "published")
+        standing |= {run: name for kind, name in LINKS.items() if (run := self.current(kind))}
+        rows = []
+        for run in self.all():
+            manifest = Manifest.read(run)
+            status = standing.get(run, "trial" if manifest.trial else "saved")
+            rows.append((run.name, manifest.as_of, status, ",".join(manifest.models)))
+        return pl.DataFrame(rows, ["run", "as_of", "status", "models"], orient="row")
+
     def roll_back(self, name: str | None = None) -> Path:
         """Publish the run `name` again; by default the one published before `latest`."""
         earlier = self.published()[:-1]
@@ -106,7 +117,7 @@ class OutputFolder:
         return run
 
     def retain(self, count: int) -> None:
-        """Delete all but the current runs and the last `count` of each class, so trials push out no forecast."""
+        """Keep the current runs and the last `count` of each class, so that trials push out no forecast."""
         published, classes = set(self.published()), defaultdict(list)
         for run in self.all():
             manifest = Manifest.read(run)

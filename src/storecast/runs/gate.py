@@ -97,7 +97,7 @@ def _loaded(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:
 
 
 def _against_usual(dataset: Dataset, amounts: Array, gate: GateConfig) -> tuple[float, bool]:
-    """The last of `amounts` as a share of the usual, and whether neither noise nor the season explains that."""
+    """The last of `amounts` as a share of the usual, and whether it is too low for noise or the season."""
     week, year = dataset.periods.week, dataset.periods.year
     before = np.concatenate([np.full(_LIKE * week, np.nan), amounts[:-1]])
     like = np.sort(sliding_window_view(before, _LIKE * week)[:, ::week], axis=1)

@@ -10,12 +10,23 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field
 
 from storecast.errors import InputError
+from storecast.pipeline.request import Request
 
 FORMAT = 1
 FILE = "manifest.json"
 Kind = Literal["forecast", "backtest"]
 
 _LIBRARIES = ("storecast", "polars", "numpy", "scipy", "scikit-learn", "lightgbm", "statsmodels", "holidays")
+
+
+def layout(request: Request) -> dict[str, Any]:
+    dataset = request.dataset
+    return {
+        "keys": dataset.keys.columns,
+        "date": dataset.date_name,
+        "target": request.config.data.target,
+        "frequency": dataset.periods.frequency,
+    }
 
 
 def _versions() -> dict[str, str]:
@@ -27,11 +38,16 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT
     kind: Kind
+    started: datetime
+    """When it had read its inputs."""
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     as_of: date
     """A backtest's is that of its last fold."""
     sales_until: date
     """The last day of sales that the run knew."""
+    layout: dict[str, Any]
+    """The keys, date, target and frequency. Only runs with the same layout are compared."""
+    scheduled: bool = False
     trial: bool = False
     stores: tuple[str, ...] = ()
     models: tuple[str, ...]

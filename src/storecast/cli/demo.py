@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+from storecast.cli import options
+from storecast.cli.running import execute, running
+
+
+@click.command("demo")
+@click.argument(
+    "folder", metavar="[DIR]", default="storecast-demo", type=click.Path(file_okay=False, path_type=Path)
+)
+@options.no_prefect_option
+def demo_command(folder: Path, no_prefect: bool) -> None:
+    """Backtest and forecast a synthetic chain, in DIR."""
+    with running():
+        from storecast.demo import write_demo
+        from storecast.runs.order import Order
+
+        path = write_demo(folder)
+        click.echo(f"Wrote a synthetic chain, in which no figure is real, and its config: {path.absolute()}")
+        config = options.configured(path)
+        execute(Order("backtest", config), Order("forecast", config), no_prefect=no_prefect)

@@ -1,0 +1,144 @@
+"""The first step of a run: from what was asked for to a checked request, with the inputs read once."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+
+from storecast.config import Config
+from storecast.data.dataset import Dataset
+from storecast.data.load import load_dataset
+from storecast.errors import InputError, RunError
+from storecast.pipeline.request import Request, backtest_request, forecast_request
+from storecast.runs.folder import OutputFolder
+from storecast.runs.gate import Check, data_checks, freshness
+from storecast.runs.manifest import Kind, Manifest
+
+
+@dataclass(frozen=True)
+class Order:
+    kind: Kind
+    config: Config
+    as_of: Sequence[date] = ()
+    """At most one for a forecast. A backtest with none, and no `first`, uses the config's folds."""
+    first: date | None = None
+    last: date | None = None
+    step: int | None = None
+    """With `first` and `last`, a backfill's range. In periods; by default a week or a month."""
+    stores: Sequence[str] = ()
+    trial: bool = False
+    scheduled: bool = False
+    override: bool = False
+
+    @property
+    def folder(self) -> OutputFolder:
+        return OutputFolder(self.config.output.folder)
+
+    @property
+    def is_trial(self) -> bool:
+        return self.trial or bool(self.stores)
+
+
+class GateError(RunError):
+    def __init__(self, checks: Sequence[Check]) -> None:
+        super().__init__(checks)
+        self.checks = checks
+
+    def __str__(self) -> str:
+        reasons = " ".join(check.detail for check in self.checks if not check.passed)
+        return (
+            f"Nothing was published. {reasons} Mend the data and run again; "
+            "if it is right, run by hand with override (--override)."
+        )
+
+
+@dataclass(frozen=True)
+class Run:
+    order: Order
+    request: Request
+    checks: list[Check]
+    timings: dict[str, float] = field(default_factory=dict)
+    """Seconds by step; each step adds its own."""
+    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def as_of(self) -> date:
+        return self.request.windows[-1].as_of
+
+    def enforce(self, checks: Sequence[Check]) -> None:
+        """Raise GateError if a check failed, unless the run overrides them or will not be published."""
+        if not (all(check.passed for check in checks) or self.order.override or self.withheld()):
+            raise GateError(checks)
+
+    def withheld(self) -> str | None:
+        """Why this run may not become the current one of its kind, if it may not."""
+        if self.order.is_trial:
+            return "it is a trial"
+        if self.order.kind == "forecast" and (latest := self.order.folder.current("forecast")):
+            published = Manifest.read(latest)
+            if published.as_of > self.as_of:
+                return f"the published forecast has a later as-of date, {published.as_of}"
+            if published.as_of == self.as_of and published.started > self.started:
+                return "a run that read the data later is published already"
+        return None
+
+
+def read(order: Order) -> Run:
+    """Raises InputError for bad input, before anything is written."""
+    start, config = time.perf_counter(), order.config
+    order.folder.verify()
+    dataset = _subset(load_dataset(config.data), order.stores)
+    checks = []
+    if order.kind == "backtest":
+        request = backtest_request(config, dataset, [*order.as_of, *_range(order, dataset)] or None)
+    else:
+        as_of = order.as_of[0] if order.as_of else _default_as_of(order, dataset)
+        checks = data_checks(dataset, max(1, dataset.periods.ended_by(as_of)), config.gate)
+        if order.scheduled:
+            checks.insert(0, freshness(dataset, as_of, config.gate))
+            # Stale data also lacks the horizon's known values, and that error would hide the cause.
+            if not checks[0].passed:
+                raise GateError(checks)
+        request = forecast_request(config, dataset, as_of)
+    return Run(order, request, checks, {"read": time.perf_counter() - start})
+
+
+def _default_as_of(order: Order, dataset: Dataset) -> date:
+    """The end of the data; but a scheduled run is dated after that, and its rerun must be able to replace it."""
+    if latest := order.folder.current("forecast"):
+        published = Manifest.read(latest)
+        if published.scheduled and published.sales_until <= dataset.last_day:
+            return max(dataset.last_day, published.as_of)
+    return dataset.last_day
+
+
+def _subset(dataset: Dataset, stores: Sequence[str]) -> Dataset:
+    if not stores:
+        return dataset
+    column = dataset.keys.to_series()
+    if unknown := sorted(set(stores) - set(column)):
+        raise InputError(
+            f"The column {column.name} has no {unknown[0]!r}. Name stores as the data does, such as {column[0]!r}."
+        )
+    return dataset.take(np.flatnonzero(column.is_in(list(stores))))
+
+
+def _range(order: Order, dataset: Dataset) -> list[date]:
+    if order.first is None:
+        if order.last or order.step:
+            raise InputError("A range of as-of dates needs its first date (--from).")
+        return []
+    periods, first = dataset.periods, order.first
+    last = min(order.last or periods.last_day(dataset.length - 1), dataset.last_day)
+    if not periods.first <= first <= last:
+        raise InputError(
+            f"There is no as-of date from {first} to {order.last or last}: the sales run from "
+            f"{periods.first} to {dataset.last_day}. Give a range within them, the earlier date first."
+        )
+    step = order.step or periods.week
+    if periods.frequency == "monthly":
+        counts = range(periods.ended_by(first) + step, periods.ended_by(last) + 1, step)
+        return [first, *map(periods.last_day, counts)]
+    return [first + timedelta(day) for day in range(0, (last - first).days + 1, step * int(periods.days))]

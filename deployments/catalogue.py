@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from prefect import Flow
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.deployments.runner import EntrypointType, RunnerDeployment
+from prefect.deployments.runner import RunnerDeployment
+from prefect.types.entrypoint import EntrypointType
 
 from storecast.config import Config
 from storecast.errors import InputError

@@ -12,7 +12,7 @@ from http.client import HTTPConnection
 import httpx
 from prefect import get_client
 from prefect.events.worker import EventsWorker
-from prefect.logging.handlers import APILogHandler
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import (
     PREFECT_API_AUTH_STRING,
     PREFECT_API_URL,
@@ -93,7 +93,7 @@ def _server(host: str, port: int, auth: str | None, mode: str) -> Iterator["subp
             yield process
         finally:
             # Logs and task states travel in the background, and must arrive before the server stops.
-            APILogHandler.flush()
+            APILogWorker.drain_all(timeout=_STOP_SECONDS)
             EventsWorker.drain_all(timeout=_STOP_SECONDS)
 
 

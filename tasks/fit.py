@@ -51,7 +51,7 @@ def task_map(config: RunConfig) -> Iterator[Map]:
             pool.expect(jobs)
             work = [partial(fit if pool.dask else pool.run, job) for job in jobs]
             with Progress(jobs, pool.workers) as progress:
-                futures = runner.map(fit_task, {"name": [job.name for job in jobs], "work": work})
+                futures = runner.map(fit_task, {"name": [job.name for job in jobs], "work": work})  # type: ignore[arg-type]
                 by_task = {future.task_run_id: job for future, job in zip(futures, jobs, strict=True)}
                 for future in as_completed(futures):
                     progress.finish(by_task[future.task_run_id], future.result())
@@ -62,7 +62,7 @@ def task_map(config: RunConfig) -> Iterator[Map]:
 def _runner(pool: Pool) -> TaskRunner[Any]:
     if not pool.dask:
         return _Threads(max_workers=pool.workers)
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     return DaskTaskRunner(address=pool.dask.scheduler.address)
 

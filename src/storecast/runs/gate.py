@@ -53,7 +53,7 @@ def data_checks(dataset: Dataset, history: int, gate: GateConfig) -> list[Check]
     return [
         _loaded(dataset, has_row & judged[:, None], gate),
         _new_series(dataset, has_row, gate),
-        _feeds(dataset.keys.to_series().filter(silent.any(axis=1)[stores]).unique(maintain_order=True)),
+        _feeds(dataset.keys.to_series().filter(silent[stores].any(axis=1)).unique(maintain_order=True)),
     ]
 
 

@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, ValidationError, ValidationInfo, field_validator, model_validator
 
 from storecast.arrays import Array, divide, fill, known_mean, known_median
 from storecast.config.forecast import Metric
@@ -32,7 +32,16 @@ class Ensemble(Blend):
         names = [members] if isinstance(members, str) else members
         if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
             raise ValueError('give a list of model names, such as ["linear", "random_forest"]')
-        return [info.context.build(name) for name in names]
+        built = []
+        for name in names:
+            try:
+                built.append(info.context.build(name))
+            except ValidationError as error:
+                # Left alone, the member's option would be reported as one of this table's.
+                problem = error.errors()[0]
+                where = " ".join([f"[models.{name}]", *map(str, problem["loc"][:1])])
+                raise ValueError(f"{where}: {problem['msg'].removeprefix('Value error, ')}") from None
+        return built
 
     @model_validator(mode="after")
     def _repeatable(self) -> Self:

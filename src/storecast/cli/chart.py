@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from storecast.cli import options
 from storecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,8 +34,8 @@ def save_page(html: str, path: Path) -> None:
     click.echo(path)
 
 
-@click.command()
-@click.argument("config", type=click.Path(path_type=Path))
+@click.command("chart")
+@options.config_argument
 @click.argument("keys", nargs=-1, required=True, metavar="KEY=VALUE...")
 @output_option("chart.html")
 def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> None:
@@ -46,28 +47,31 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
 
     overview = _published(config)
     page = chart_page(overview, _chosen(keys, overview.dataset.keys.columns))
-    save_page(page, output or Path(overview.config.output.path, "chart.html"))
+    save_page(page, output or overview.config.output.folder / "chart.html")
 
 
 def _published(config: Path) -> "Overview":
+    settings = options.configured(config)
+
     import polars as pl
 
-    from storecast.config import load_config
     from storecast.data.load import load_dataset
+    from storecast.pipeline.request import Request
     from storecast.report.overview import Overview
     from storecast.runs.folder import OutputFolder
+    from storecast.runs.manifest import Manifest, layout
 
-    settings = load_config(config)
-    runs = OutputFolder(Path(settings.output.path)).published()
+    runs = OutputFolder(settings.output.folder).published()[-2:]
     if not runs:
         raise InputError(f"{settings.output.path} has no published forecast. Run `storecast forecast` first.")
-    # Read as bytes, because polars would take a bracket in the path for a pattern.
-    tables = {name: pl.read_parquet((runs[-1] / f"{name}.parquet").read_bytes()) for name in _TABLES}
-    previous = pl.read_parquet((runs[-2] / "forecasts.parquet").read_bytes()) if len(runs) > 1 else None
-    overview = Overview(settings, load_dataset(settings.data), tables, previous)
-    if not overview.fits(tables["forecasts"]) or not len(overview.rows):
+    dataset = load_dataset(settings.data)
+    fitting = [run for run in runs if Manifest.read(run).layout == layout(Request(settings, dataset, {}, ()))]
+    tables = {name: pl.read_parquet(runs[-1] / f"{name}.parquet", glob=False) for name in _TABLES}
+    previous = pl.read_parquet(runs[0] / "forecasts.parquet", glob=False) if len(fitting) > 1 else None
+    overview = Overview(settings, dataset, tables, previous)
+    if runs[-1] not in fitting or overview.history < 1 or not len(overview.rows):
         raise InputError(
-            f"{runs[-1]} was made for other keys or dates than {config} gives now. Run `storecast forecast` again."
+            f"{runs[-1]} was made from other data than {config} names now. Run `storecast forecast`."
         )
     return overview
 

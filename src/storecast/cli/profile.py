@@ -4,22 +4,21 @@ from pathlib import Path
 
 import click
 
+from storecast.cli import options
 from storecast.cli.chart import output_option, save_page
 
 
-@click.command()
-@click.argument("config", type=click.Path(path_type=Path))
+@click.command("profile")
+@options.config_argument
 @output_option("profile.html")
 def profile_command(config: Path, output: Path | None) -> None:
     """Write a page that explores the sales: gaps, outliers, seasons and flags."""
-    from storecast.config import load_config
-
-    settings = load_config(config)
+    settings = options.configured(config)
 
     from storecast.data.load import load_dataset
     from storecast.report.profile import profile_page
 
     save_page(
         profile_page(settings, load_dataset(settings.data)),
-        output or Path(settings.output.path, "profile.html"),
+        output or settings.output.folder / "profile.html",
     )

@@ -46,6 +46,7 @@ def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame]) -> Rep
         metric=title(board.metric),
         model=model,
         still=still,
+        closures=request.dataset.open is not None,
         fold_figures=fold_figures,
         fold_table=folds.table(board.metric),
         errors=[_by_lead(request, tables, metric) for metric in dict.fromkeys([board.error, "wape", "bias"])],

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from storecast.data.dataset import padded
 from storecast.pipeline.request import Request
 from storecast.report import formats
 from storecast.report.figures import INK, Figure, Line, Table, table_of
@@ -28,7 +29,16 @@ class Folds:
 
     @cached_property
     def _dates(self) -> pl.DataFrame:
-        return self._sums.select("as_of", "date").unique().sort("as_of", "date")
+        """Those on which most series were open: weekly drops to zero would hide how the lines differ."""
+        dataset, dates = (
+            self.request.dataset,
+            self._sums.select("as_of", "date").unique().sort("as_of", "date"),
+        )
+        if dataset.open is None:
+            return dates
+        periods = dataset.periods.containing(dates["date"].to_numpy())
+        shut = (padded(dataset.open == 0, dataset.length, False).mean(axis=0) > 0.5)[periods]
+        return dates if shut.all() else dates.filter(~shut)
 
     @property
     def figures(self) -> list[Figure]:

@@ -49,6 +49,7 @@ def forecast_report(
         moved=moved,
         concerns=worrying,
         record=record,
+        notes=request.dataset.notes,
         checks=_checks(tables.get("checks", pl.DataFrame())),
         left_out=left_out(overview, order, data),
     )

@@ -137,14 +137,6 @@ class Overview:
         """`columns` and `view`, for the rows of `table` whose series is shown."""
         return table[columns].with_columns(view=positions(table, self.views.keys)).filter(pl.col("view") >= 0)
 
-    def fits(self, forecasts: pl.DataFrame) -> bool:
-        """False after a change of keys or frequency, when an earlier run's rows stand for other things."""
-        date = self.dataset.date_name
-        return bool(
-            set(forecasts.columns[: forecasts.columns.index("as_of")]) == {*self.dataset.keys.columns, date}
-            and (self.dataset.periods.dates(self._periods(forecasts)) == forecasts[date].to_numpy()).all()
-        )
-
     def shown(self, matrix: Array) -> Array:
         """[series, ...] from a matrix of the dataset."""
         return matrix if len(self.rows) == len(matrix) else matrix[self.rows]
@@ -156,8 +148,7 @@ class Overview:
     @cached_property
     def _previous(self) -> Array:
         """[series, horizon] the forecast published before, in the cells that this one has too."""
-        table = self.previous_table
-        if table is None or not self.fits(table):
+        if (table := self.previous_table) is None:
             return np.full_like(self._forecast, np.nan)
         [cells] = self._spread(table, ["forecast"], self.history, self.horizon)
         return np.where(np.isnan(self._forecast), np.nan, cells[self.views.totals :])

@@ -68,7 +68,7 @@ def _distribution(sales: Array, unit: str) -> dict[str, object]:
     points = dict(zip(_PERCENTILES, np.percentile(values, list(_PERCENTILES.values())), strict=True))
     return {
         "tiles": [
-            Tile("Series", f"{len(sales):,}", f"{len(values):,} known values"),
+            Tile("Series", f"{(~np.isnan(sales)).any(axis=1).sum():,}", f"{len(values):,} known values"),
             Tile("Mean", formats.amount(values.mean()), unit),
             Tile("Zeros", formats.percent((values == 0).mean()), "of the known values"),
             Tile("Negatives", formats.percent((values < 0).mean()), f"{(values < 0).sum():,} values"),
@@ -94,7 +94,7 @@ def _histogram(title: str, values: Array, top: float, across: str, counted: str)
 def _lengths(dataset: Dataset, period: str) -> Figure:
     lengths = (~np.isnan(dataset.sales)).sum(axis=1)
     return _histogram(
-        "History lengths", lengths, lengths.max(), f"{period.capitalize()}s with a row", "Series"
+        "History lengths", lengths[lengths > 0], lengths.max(), f"{period.capitalize()}s with a row", "Series"
     )
 
 

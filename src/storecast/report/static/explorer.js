@@ -22,11 +22,15 @@ function showChart() {
     state.span = span;
     showChart();
   });
-  const skipped = (period) => byId("skip-closed")?.checked && hasMark(DATA.closedMark, period);
+  const closed = (period) => byId("skip-closed")?.checked && hasMark(DATA.closedMark, period);
+  // A holiday stays in sight, because it explains the days round it.
+  const skipped = (period) => closed(period) && !hasMark(DATA.eventMark, period);
   const inSpan = upTo(DATA.dates.length).slice(Math.max(0, DATA.history - DATA.spans[state.span][1]));
   const periods = inSpan.every(skipped) ? inSpan : inSpan.filter((period) => !skipped(period));
   const of = (values) => periods.map((period) => values[period]);
-  const then = periods.map((period) => (skipped(period - DATA.year) ? NaN : lastYear(period)));
+  // Where last year is on the chart anyway, its line is needed only beside the forecast.
+  const from = DATA.spans[state.span][1] > DATA.year ? DATA.history : 0;
+  const then = periods.map((period) => (period < from || closed(period - DATA.year) ? NaN : lastYear(period)));
   const line = (name, role, values, more) => ({ name, colour: DATA.colours[role], values, ...more });
   draw(byId("chart"), {
     kind: "line",

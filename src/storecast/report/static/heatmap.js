@@ -2,7 +2,7 @@
 "use strict";
 
 // Light to dark, so that the order survives any colour blindness.
-const RAMP = [[255, 247, 205], [120, 198, 190], [34, 110, 175], [12, 28, 84]];
+const RAMP = [[253, 224, 110], [120, 198, 190], [34, 110, 175], [12, 28, 84]];
 const EMPTY = [240, 240, 240];
 
 function shade(share) {
@@ -35,7 +35,7 @@ async function drawHeatMap(index) {
   const host = byId("heatmap");
   const canvas = host.querySelector("canvas");
   Chart.getChart(canvas)?.destroy();
-  canvas.parentNode.style.height = `${Math.min(560, 70 + 26 * rows.length)}px`;
+  canvas.parentNode.style.height = `${70 + Math.max(rows.length, Math.min(490, 26 * rows.length))}px`;
   const ramp = element("i", { className: "ramp" });
   ramp.style.background = `linear-gradient(to right, ${RAMP.map((colour) => `rgb(${colour})`)})`;
   const reading = element("output", {}, "Point at a cell to read it.");
@@ -48,7 +48,7 @@ async function drawHeatMap(index) {
     reading.textContent = `${down} ${rows[row]} · ${across} ${columns[column]}: ${amount(values[row * columns.length + column])}`;
   };
   const afterDraw = ({ ctx, chartArea: area }) => {
-    ctx.imageSmoothingEnabled = rows.length > area.height || columns.length > area.width;
+    ctx.imageSmoothingEnabled = false;
     ctx.drawImage(cells, area.left, area.top, area.width, area.height);
   };
   const scales = { x: heatAxis(across, columns), y: heatAxis(down, rows, { reverse: true }) };

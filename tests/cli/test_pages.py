@@ -1,0 +1,102 @@
+"""`storecast chart` and `storecast profile`."""
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from storecast.cli import main
+from storecast.config import load_config
+from storecast.runs.order import Order, read
+from storecast.runs.steps import run_plainly
+from tests.report.samples import page_data
+
+CONFIG = """[data]
+sales = "sales.csv"
+keys = ["Store", "Dept"]
+date = "Date"
+target = "Sales"
+[forecast]
+horizon = 2
+models = ["naive"]
+[run]
+workers = 1
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    rows = [
+        (store, dept, f"2024-{month:02}-01", 10 + month)
+        for store in ("007", "=1+1")
+        for dept in ("a/b", "..")
+        for month in range(1, 13)
+    ]
+    pl.DataFrame(rows, ["Store", "Dept", "Date", "Sales"], orient="row").write_csv(tmp_path / "sales.csv")
+    (tmp_path / "storecast.toml").write_text(CONFIG)
+    return tmp_path / "storecast.toml"
+
+
+@pytest.fixture
+def published(config):
+    run_plainly(read(Order("forecast", load_config(config))))
+    return config
+
+
+def storecast(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments])
+
+
+@pytest.mark.parametrize(
+    ("keys", "views", "stores"),
+    [
+        (["store==1+1", "Dept=.."], 4, ["=1+1"]),
+        (["Store=007"], 4, ["007"]),
+        (["Dept=a/b"], 4, ["007", "=1+1"]),
+    ],
+)
+def test_chart_writes_the_chosen_series_and_their_totals(published, keys, views, stores):
+    result = storecast("chart", published, *keys)
+    page = published.parent / "out" / "chart.html"
+    assert (result.exit_code, result.output) == (0, f"{page}\n")
+    data = page_data(page.read_text())
+    assert (data["charted"], data["keys"][0]["values"]) == (views, stores)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [(["Store=7"], "Store=007"), (["007"], "Store=VALUE Dept=VALUE"), (["Store=007", "Store=8"], "again")],
+)
+def test_chart_of_an_unknown_series_says_how_to_name_one(published, keys, message):
+    result = storecast("chart", published, *keys)
+    assert result.exit_code == 2
+    assert message in result.output
+
+
+def test_chart_before_any_forecast_says_to_run_one(config):
+    result = storecast("chart", config, "Store=007")
+    assert result.exit_code == 2
+    assert "Run `storecast forecast` first" in result.output
+
+
+def test_chart_after_a_change_of_keys_says_to_forecast_again(published):
+    sales = published.parent / "sales.csv"
+    for file in (sales, published):
+        file.write_text(file.read_text().replace("Dept", "Line"))
+    result = storecast("chart", published, "Store=007")
+    assert result.exit_code == 2
+    assert "other data" in result.output
+
+
+def test_profile_needs_no_forecast(config):
+    assert storecast("profile", config).exit_code == 0
+    assert page_data((config.parent / "out" / "profile.html").read_text())["heatmap"]["rows"] == [
+        "007",
+        "=1+1",
+    ]
+
+
+def test_a_page_is_never_written_over_the_sales(config):
+    sales = config.parent / "sales.csv"
+    before = sales.read_bytes()
+    assert storecast("profile", config, "--output", sales).exit_code == 2
+    assert sales.read_bytes() == before

@@ -1,0 +1,41 @@
+"""Runs and pages for the reports' tests."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from storecast.pipeline.request import backtest_request, forecast_request
+from storecast.report.backtest import backtest_report
+from storecast.report.forecast import forecast_report
+from tests.synthetic import backtest_tables, forecast_tables, make_config, make_dataset
+
+AWKWARD = sorted(
+    ["</script><script>alert(1)</script>", "=1+1", "<img src=x onerror=alert(1)>", "it's $(a) | [b](c)"]
+)
+
+
+def forecast_run(dataset, folder, config=None, previous=None, **more_tables):
+    config = config or make_config(["seasonal_naive"])
+    tables = forecast_tables(dataset, config, folder) | more_tables
+    return forecast_report(forecast_request(config, dataset), tables, previous), tables
+
+
+def backtest_run(dataset, folder, config=None, **more_tables):
+    config = config or make_config(["naive", "seasonal_naive"], tables={"backtest": {"count": 2}})
+    tables = backtest_tables(dataset, config, folder) | more_tables
+    return backtest_report(backtest_request(config, dataset), tables), tables
+
+
+def awkward_dataset():
+    """Awkward text in the stores, the departments, a key's name and a flag's name. The last series is new."""
+    dataset = make_dataset(stores=4, departments=4)
+    keys = pl.DataFrame({"store": np.repeat(AWKWARD, 4), "<b>dept</b>": AWKWARD * 4})
+    dataset.sales[-1, :-2] = np.nan
+    return replace(dataset, keys=keys, group=keys.to_series(1), known={AWKWARD[0]: dataset.known["promo"]})
+
+
+def page_data(html):
+    return json.loads(re.search(r'<script type="application/json" id="data">(.*?)</script>', html)[1])

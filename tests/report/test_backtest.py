@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from storecast.evaluation.metrics import MEANINGS
+from storecast.report.scores import title
+from tests.report.samples import backtest_run
+from tests.synthetic import make_config, make_dataset
+
+
+def configured(models, **forecast):
+    return make_config(models, tables={"backtest": {"count": 2}}, **forecast)
+
+
+def gain_of(model, report):
+    return next(line.split(" | ")[2] for line in report.table.splitlines() if line.startswith(f"| {model} "))
+
+
+@pytest.mark.parametrize("metric", ["wmae", "pinball", "bias"])
+def test_the_gain_over_seasonal_naive_is_the_same_whether_or_not_it_was_run(metric, tmp_path):
+    both, tables = backtest_run(
+        make_dataset(), tmp_path, configured(["naive", "seasonal_naive"], metric=metric)
+    )
+    alone, _ = backtest_run(make_dataset(), tmp_path, configured(["naive"], metric=metric))
+    errors = dict(tables["leaderboard"]["model", "wape" if metric == "bias" else metric].iter_rows())
+    expected = f"{1 - errors['naive'] / errors['seasonal_naive']:+.1%}"
+    assert gain_of("naive", both) == gain_of("naive", alone) == expected
+
+
+def test_every_metric_is_explained_once(tmp_path):
+    html = backtest_run(make_dataset(), tmp_path)[0].html
+    assert [html.count(f"<dt>{title(metric)}</dt>") for metric in MEANINGS] == [1] * len(MEANINGS)
+
+
+def test_the_series_with_most_error_comes_first(tmp_path):
+    dataset = make_dataset()
+    dataset.sales[3, -2] += 10_000
+    worst = backtest_run(dataset, tmp_path)[0].html.split('id="worst"')[1]
+    assert worst.split('<td class="words">')[1].startswith("store s001 · dept d01")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("tail", [0.0, np.nan], ids=["no sales", "nothing to score"])
+def test_folds_with_no_score_still_get_a_report(tail, tmp_path):
+    dataset = make_dataset(departments=1)
+    dataset.sales[:, -12:] = tail
+    dataset = replace(dataset, keys=dataset.keys["store",], group=None)
+    report, _ = backtest_run(dataset, tmp_path, configured(["naive"], quantiles=[], metric="wape"))
+    assert gain_of("naive", report) == "–"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from pydantic import BaseModel, Field, ValidationError
 
 from storecast.config.data import DataConfig
+from storecast.config.export import ExportConfig
 from storecast.config.forecast import BacktestConfig, ForecastConfig
 from storecast.config.report import ReportConfig
 from storecast.config.section import Section
@@ -29,6 +30,7 @@ class Config(Section):
     schedule: ScheduleConfig = Field(default_factory=ScheduleConfig)
     gate: GateConfig = Field(default_factory=GateConfig)
     report: ReportConfig = Field(default_factory=ReportConfig)
+    export: ExportConfig = Field(default_factory=ExportConfig)
 
     def build_model(self, name: str) -> "Model":
         from storecast.models.registry import MODELS, Catalogue, model_class

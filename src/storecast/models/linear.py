@@ -1,11 +1,14 @@
 """A regression for each series on the calendar and the known columns."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
-from storecast.arrays import Array, fill, known_mean
+from storecast.arrays import Array, known_mean
 from storecast.data.dataset import Column
 from storecast.data.panel import Panel
 from storecast.data.periods import Frequency
@@ -24,6 +27,22 @@ _PENALTIES = {
     "monthly": {"year": 1.0, "month": 0.5, "known": 1.0},
 }
 _FREE = 1e-8
+_COMPONENT_PENALTY = 0.05
+_LM_TOLERANCE = 1e-7
+
+
+@dataclass(frozen=True)
+class Terms:
+    design: Design
+    """Led by an intercept."""
+    penalty: Array
+    solve: Callable[[Array, Array], Array] = np.linalg.solve
+
+    def fit(self, sales: Array, weight: Array) -> Array:
+        """[series, period] fitted values."""
+        shared, own, level = self.design.shared, self.design.own, known_mean(sales)[:, None]
+        coefficients = ridge(shared, own, sales - level, weight, self.penalty, solve=self.solve)
+        return np.asarray(level + fitted(shared, own, coefficients))
 
 
 class Linear(Regression):
@@ -60,8 +79,8 @@ class Linear(Regression):
             cells = np.ones_like(wanted) if self.christmas_shift else wanted
             values[cells] = super().predict(panel, cells).values
         else:
-            design, penalty = self._terms(panel)
-            values = self.fit_all(design, panel.sales, penalty)
+            terms = self._exact_terms(panel) if self.exact else self._shrunk_terms(panel)
+            values = self.fit_all(terms, panel.sales)
         if self.christmas_shift:
             values = shift_christmas(panel, values, by_week_number=True)
         return Prediction(values[wanted])
@@ -69,35 +88,33 @@ class Linear(Regression):
     def regress(self, train: Array, target: Array, new: Array) -> Array:
         table = np.vstack([train, new])
         design = Design(np.column_stack([np.ones(len(table)), table]), [])
+        penalty = np.r_[_FREE, np.full(table.shape[1], _COMPONENT_PENALTY * self.shrinkage * len(train))]
         sales = np.r_[target, np.full(len(new), np.nan)][None]
-        penalty = np.r_[_FREE, np.full(table.shape[1], 0.05 * self.shrinkage * len(train))]
-        return self.fit_all(design, sales, penalty)[0, len(train) :]
+        return self.fit_all(Terms(design, penalty), sales)[0, len(train) :]
 
-    def fit_all(self, design: Design, sales: Array, penalty: Array) -> Array:
+    def fit_all(self, terms: Terms, sales: Array) -> Array:
         """[series, period] fitted values."""
-        return self.fit_weighted(design, sales, ~np.isnan(sales), penalty)
+        return terms.fit(sales, ~np.isnan(sales))
 
-    def fit_weighted(self, design: Design, sales: Array, weight: Array, penalty: Array) -> Array:
-        level = known_mean(sales)[:, None]
-        solve = solve_in_order if self.exact else np.linalg.solve
-        coefficients = ridge(design.shared, design.own, fill(sales - level), weight, penalty, solve=solve)
-        return np.asarray(level + fitted(design.shared, design.own, coefficients))
-
-    def _terms(self, panel: Panel) -> tuple[Design, Array]:
-        """The design, led by an intercept, and each feature's penalty."""
+    def _shrunk_terms(self, panel: Panel) -> Terms:
         parts, frequency = calendar(panel), panel.periods.frequency
         known = known_features(panel, self.columns(panel))
-        if self.exact:
-            # The order matters: it decides which of two dependent columns is dropped.
-            year = parts["year"] - parts["year"][0]
-            names = ("week",) if frequency == "weekly" else SEASONS[frequency]
-            seasons = [dummies(parts[name])[:, 1:] for name in names]
-            shared = np.column_stack([np.ones(panel.width), year, year**2, *seasons])
-            return Design(shared, known), np.zeros(shared.shape[1] + len(known))
-        blocks = {"year": year_steps(parts["year"])} | {
-            name: dummies(parts[name]) for name in SEASONS[frequency]
-        }
+        blocks = {"year": year_steps(parts["year"])}
+        blocks |= {name: dummies(parts[name]) for name in SEASONS[frequency]}
         sizes = {name: block.shape[1] for name, block in blocks.items()} | {"known": len(known)}
         penalty = np.repeat([_PENALTIES[frequency][name] for name in sizes], list(sizes.values()))
         design = Design(np.column_stack([np.ones(panel.width), *blocks.values()]), known)
-        return design.compact(), np.r_[_FREE, self.shrinkage * penalty]
+        return Terms(design.compact(), np.r_[_FREE, self.shrinkage * penalty])
+
+    def _exact_terms(self, panel: Panel) -> Terms:
+        """Their order matters: it decides which of two dependent columns is dropped."""
+        parts, frequency = calendar(panel), panel.periods.frequency
+        known = known_features(panel, self.columns(panel))
+        year = parts["year"] - parts["year"][0]
+        names = ("week",) if frequency == "weekly" else SEASONS[frequency]
+        seasons = [dummies(parts[name])[:, 1:] for name in names]
+        shared = np.column_stack([np.ones(panel.width), year, year**2, *seasons])
+        penalty, floors = np.zeros((2, shared.shape[1] + len(known)))
+        # Years are counted from the first, for precision, but year² is kept or dropped as the calendar's would be.
+        floors[2] = (_LM_TOLERANCE * parts["year"].mean() ** 2) ** 2
+        return Terms(Design(shared, known), penalty, partial(solve_in_order, floors=floors))

@@ -5,8 +5,7 @@ from pydantic import PositiveInt
 
 from storecast.arrays import Array, divide, fill, known_median
 from storecast.data.panel import Panel
-from storecast.features.design import Design
-from storecast.models.linear import Linear
+from storecast.models.linear import Linear, Terms
 
 # Errors under this share of the series' spread count as squares: absolute loss has no slope at 0.
 _SMOOTHING = 0.05
@@ -21,12 +20,12 @@ class RobustLinear(Linear):
     def cost(self, panel: Panel) -> float:
         return 3 * self.iterations * super().cost(panel)
 
-    def fit_all(self, design: Design, sales: Array, penalty: Array) -> Array:
+    def fit_all(self, terms: Terms, sales: Array) -> Array:
         # Starting from least squares would let a huge outlier set the scale of everything.
         values = known_median(sales)[:, None]
         spread = np.abs(sales - values)
         unit = fill(known_median(np.where(spread > 0, spread, np.nan)), 1)[:, None]
         for _ in range(self.iterations):
             weight = divide(unit, np.maximum(np.abs(sales - values), _SMOOTHING * unit), 0)
-            values = self.fit_weighted(design, sales, weight, _PENALTY * penalty)
+            values = terms.fit(sales, weight / _PENALTY)
         return values

@@ -1,0 +1,107 @@
+"""A grid search: every combination of a model's options becomes a model of its own in one backtest."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from storecast.config import Config
+from storecast.data.cut import Window
+from storecast.data.dataset import padded
+from storecast.errors import InputError
+from storecast.models.base import Learner
+from storecast.models.shuffled import Shuffled
+from storecast.pipeline.jobs import Fit, Map
+from storecast.pipeline.plan import Need, Plan
+from storecast.pipeline.request import Request
+from storecast.pipeline.store import Store
+
+MAX_CANDIDATES = 100
+_RANGE_METRICS = ("pinball", "coverage")
+
+Grid = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Search:
+    model: str
+    candidates: dict[str, dict[str, Any]]
+    """By name, each one's whole table of options."""
+    config: Config
+    """With the candidates as its models."""
+    shuffled: int | None
+    """The number of shuffled folds, if that diagnostic is wanted."""
+
+    @classmethod
+    def over(cls, config: Config, model: str, grid: Grid, shuffled: int | None = None) -> Self:
+        """Raises InputError unless every combination is a valid model."""
+        if not 1 <= (count := prod(map(len, grid.values()))) <= MAX_CANDIDATES:
+            raise InputError(
+                f"The grid has {count:,} combinations, and may have 1 to {MAX_CANDIDATES}. "
+                "Give each option at least one value, and tune a few options at a time."
+            )
+        candidates = {}
+        for values in product(*grid.values()):
+            chosen = dict(zip(grid, values, strict=True))
+            options = config.models.get(model, {}) | chosen
+            built = config.model_copy(update={"models": config.models | {model: options}}).build_model(model)
+            if shuffled and not (isinstance(built, Learner) and built.fills_gaps):
+                raise InputError(
+                    f"{model} predicts only the horizon, so it has no shuffled score. Leave that out."
+                )
+            name = f"{model}({', '.join(f'{key} = {_toml(value)}' for key, value in chosen.items())})"
+            candidates[name] = options
+        changes: dict[str, Any] = {"models": tuple(candidates)}
+        if config.forecast.metric not in _RANGE_METRICS:
+            changes["quantiles"] = ()
+        tables = config.models | {name: {"type": model, **options} for name, options in candidates.items()}
+        tried = config.model_copy(
+            update={"models": tables, "forecast": config.forecast.model_copy(update=changes)}
+        )
+        return cls(model, candidates, tried, shuffled)
+
+    def table(self, name: str) -> str:
+        """A candidate's options, as they stand in a config."""
+        key = self.model if re.fullmatch(r"[A-Za-z0-9_-]+", self.model) else _toml(self.model)
+        return "\n".join(
+            [f"[models.{key}]", *(f"{k} = {_toml(v)}" for k, v in self.candidates[name].items())]
+        )
+
+
+def shuffled_errors(request: Request, folds: int, store: Store, map_jobs: Map) -> pl.DataFrame:
+    """The keys, `model` and `value`: each series' RMSE in shuffled folds of its whole history."""
+    dataset, length = request.dataset, request.dataset.length
+    if dataset.open is not None:
+        # The answer comes back in the first period ahead, which must therefore be open.
+        dataset = replace(dataset, open=padded(dataset.open[:, :length], length + 1, 1))
+    models = {
+        name: Shuffled(model=m, folds=folds) for name, m in request.models.items() if isinstance(m, Learner)
+    }
+    settings = request.config.forecast.model_copy(update={"quantiles": (), "impute": False})
+    window = Window(length, 1, dataset.last_day)
+    plan = Plan(
+        Request(request.config.model_copy(update={"forecast": settings}), dataset, dict(models), (window,)),
+        store,
+    )
+    plan.prepare()
+    map_jobs(list(plan.jobs.values()))
+    tables = []
+    for name, model in models.items():
+        errors = np.full(len(dataset.keys), np.nan)
+        for batch in plan.batches[Need(model, window)]:
+            errors[batch.rows] = Fit.read(batch.fit).forecast[:, 0]
+        tables.append(
+            dataset.keys.with_columns(model=pl.lit(name), value=pl.Series(errors, nan_to_null=True))
+        )
+    return pl.concat(tables)
+
+
+def _toml(value: Any) -> str:
+    # Numbers, flags, text and lists of them are written alike in JSON and TOML.
+    return json.dumps(value, ensure_ascii=False, default=str)

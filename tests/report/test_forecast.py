@@ -63,9 +63,10 @@ def test_sales_after_the_as_of_date_do_not_change_the_page(tmp_path):
 def test_marks_names_the_columns_under_the_chart(tmp_path):
     pages = [
         forecast_run(make_dataset(), tmp_path, make_config(tables={"report": settings}))[0].html
-        for settings in ({}, {"marks": []})
+        for settings in ({}, {"marks": ["prom"]})
     ]
     assert [page_data(html)["marks"] for html in pages] == [["promo"], []]
+    assert "which is not a known column" in pages[1]
 
 
 def test_a_chain_too_large_even_to_list_keeps_to_its_size_and_says_so(tmp_path):

@@ -75,3 +75,12 @@ def test_only_a_large_bias_or_many_misses_over_enough_forecasts_need_attention(o
         "Persistent bias": ["store s000 · dept d00"],
         "Actuals outside the range": ["store s000 · dept d01"],
     }
+
+
+def test_a_tiny_series_is_not_flagged_for_its_bias(tmp_path):
+    dataset = make_dataset()
+    dataset.sales[0] /= 1000
+    record = dataset.keys.with_columns(count=8, bias=0.5, outside=0.0)
+    tables = forecast_tables(dataset, CONFIG, tmp_path) | {"track_record_by_series": record}
+    [biased] = concerns(Overview(CONFIG, dataset, tables))
+    assert sorted(row[0] for row in biased.table.rows)[0] == "store s000 · dept d01"

@@ -15,6 +15,8 @@ MOVERS, LISTED = 25, 100
 _EVIDENCE = 4
 """Fewer scored forecasts than this make no pattern."""
 _BIAS = 0.2
+_TAIL = 0.02
+"""The smallest series, up to this share of the chain, miss by large shares that cost little."""
 _NOISE = 0.005
 """A change that would be shown as 0.00."""
 
@@ -49,6 +51,9 @@ def concerns(overview: Overview) -> list[Concern]:
     if len(table := overview.tables.get("track_record_by_series", pl.DataFrame())):
         record = overview.located(table, ["count", "bias", "outside"]).filter(pl.col("count") >= _EVIDENCE)
         record = record.cast({"bias": pl.Float64, "outside": pl.Float64}).fill_nan(None)
+        sizes = np.sort(overview.size[overview.views.totals :])
+        least = sizes[np.searchsorted(sizes.cumsum(), _TAIL * sizes.sum())]
+        record = record.filter(overview.size[record["view"].to_numpy()] >= least)
         found = [_biased(overview, record), _outside(overview, record), *found]
     return [concern for concern in found if len(concern.views)]
 

@@ -14,7 +14,7 @@ from storecast.report import formats
 from storecast.report.attention import Concern, concerns, movers
 from storecast.report.explorer import LeftOut, by_importance, explorer_data, left_out, spans
 from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
-from storecast.report.marks import CLOSED
+from storecast.report.marks import CLOSED, unknown_marks
 from storecast.report.overview import Overview
 from storecast.report.page import Report, render
 from storecast.report.scores import terms
@@ -49,7 +49,7 @@ def forecast_report(
         moved=moved,
         concerns=worrying,
         record=record,
-        notes=request.dataset.notes,
+        notes=[*request.dataset.notes, *unknown_marks(request.config, request.dataset)],
         checks=_checks(tables.get("checks", pl.DataFrame())),
         left_out=left_out(overview, order, data),
     )

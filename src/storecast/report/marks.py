@@ -47,6 +47,14 @@ def marks(config: Config, dataset: Dataset, width: int) -> Iterator[tuple[str, A
         yield CLOSED, padded(dataset.open == 0, width, False)
 
 
+def unknown_marks(config: Config, dataset: Dataset) -> list[str]:
+    """A sentence for each. A slip in a chart's option is no reason to stop a forecast."""
+    names = [name for name in config.report.marks or () if name not in {*dataset.known, config.data.holiday}]
+    return [
+        f"[report] marks names {name!r}, which is not a known column, so it is not drawn." for name in names
+    ]
+
+
 def event_periods(dataset: Dataset, width: int) -> Array:
     """[series, width] bool: the periods that hold an event of the series' region."""
     flags = np.zeros((len(dataset.keys), width), bool)

@@ -64,7 +64,7 @@ def _deployment(chain: Chain, flow: Flow[..., Any], use: str, **options: Any) ->
         **options,
     )
     fields = deployment._parameter_openapi_schema.properties
-    # The server enforces this schema, so a caller cannot have a deployment run some other file.
+    # The form shows an enum as a list to choose from.
     fields["config"]["enum"] = [str(chain.path)]
     if "models" in fields:
         fields["models"]["items"]["enum"] = list(dict.fromkeys([*chain.config.models, *MODELS]))

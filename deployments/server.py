@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import httpx
 from prefect import get_client
@@ -20,7 +21,7 @@ from prefect.settings import (
     temporary_settings,
 )
 
-from storecast.deployments.access import require_password
+from storecast.deployments.access import is_loopback, require_password
 from storecast.errors import InputError, RunError
 
 _START_SECONDS, _STOP_SECONDS = 300, 30
@@ -31,11 +32,16 @@ def configured_api() -> str | None:
 
 
 @contextmanager
-def any_server() -> Iterator[None]:
+def any_server(scheduler: str | None = None) -> Iterator[None]:
     """The configured server; else one for this command alone, on a free port and with a random password."""
     if url := configured_api():
         require_reachable(url)
         yield
+    elif scheduler and not is_loopback(urlsplit(f"//{scheduler.rpartition('//')[2]}").hostname or ""):
+        raise InputError(
+            f"The Dask workers of {scheduler} cannot reach a Prefect server that is embedded here. "
+            "Set PREFECT_API_URL to one that they can, or use --no-prefect."
+        )
     else:
         with _server("127.0.0.1", 0, f"storecast:{secrets.token_urlsafe()}", "embedded"):
             yield

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from subprocess import Popen
 from uuid import UUID
@@ -16,20 +17,25 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.states import Crashed
+from prefect.utilities.services import ServiceErrorThresholdExceeded
 
 from storecast.errors import RunError
 from storecast.flows.run import SERVE_PID
 
 log = logging.getLogger(__name__)
 
+Served = Sequence[tuple[RunnerDeployment, float]]
+"""Each deployment with its deadline in minutes."""
+
 _PATROL_SECONDS = 10
 _GRACE = timedelta(minutes=2)  # A live run ends itself at its deadline, with a better message.
 
 
-def serve(served: Sequence[tuple[RunnerDeployment, float]], server: "Popen[bytes] | None") -> None:
-    """`served` pairs each deployment with its deadline in minutes; `server` is this process's own, if any."""
+def serve(served: Served, server: "Popen[bytes] | None") -> None:
+    """Until a signal stops it. `server` is this process's own, if any."""
     os.environ[SERVE_PID] = str(os.getpid())
-    asyncio.run(_serve(served, server))
+    with suppress(asyncio.CancelledError):
+        asyncio.run(_serve(served, server))
 
 
 async def crash_overdue(deadlines: Mapping[UUID, timedelta], reason: str) -> None:
@@ -43,7 +49,16 @@ async def crash_overdue(deadlines: Mapping[UUID, timedelta], reason: str) -> Non
                 await client.set_flow_run_state(run.id, Crashed(message=reason))
 
 
-async def _serve(served: Sequence[tuple[RunnerDeployment, float]], server: "Popen[bytes] | None") -> None:
+async def _serve(served: Served, server: "Popen[bytes] | None") -> None:
+    while True:
+        try:
+            await _poll(served, server)
+        except* (ServiceErrorThresholdExceeded, httpx.HTTPError):
+            log.warning("The Prefect server does not answer. Trying again in %d s.", _PATROL_SECONDS)
+        await asyncio.sleep(_PATROL_SECONDS)
+
+
+async def _poll(served: Served, server: "Popen[bytes] | None") -> None:
     # Runs are limited here and not by the server, so a slot cannot outlive the process that held it.
     runner = Runner(name="storecast", pause_on_shutdown=False)
     deadlines = {}
@@ -55,19 +70,17 @@ async def _serve(served: Sequence[tuple[RunnerDeployment, float]], server: "Pope
         await crash_overdue(
             dict.fromkeys(deadlines, timedelta()), "It ended with the last `storecast serve`."
         )
-    polling = asyncio.create_task(runner.start())
+    main, polling = asyncio.current_task(), asyncio.create_task(runner.start())
+    assert main
     await asyncio.sleep(0)
-    # The runner has just put in a handler that would wait for its runs to finish.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # In place of the handler that the runner has just set, which waits for its runs to finish.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, main.cancel)
     while not (await asyncio.wait([polling], timeout=_PATROL_SECONDS))[0]:
         if server and server.poll() is not None:
             raise RunError("The Prefect server has stopped. Start `storecast serve` again.")
-        try:
-            await crash_overdue(
-                deadlines, "It passed its deadline without a word, so its machine is taken as lost."
-            )
-        except httpx.HTTPError as error:
-            log.warning("The Prefect server does not answer: %s", error)
+        with suppress(httpx.HTTPError):
+            await crash_overdue(deadlines, "It passed its deadline without a word, so it is taken as lost.")
     await polling
 
 

@@ -27,7 +27,7 @@ def running(stopped: int = 1) -> Iterator[None]:
     library.setLevel(logging.INFO)
     library.addHandler(handler)
     library.propagate = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except KeyboardInterrupt:
@@ -35,6 +35,7 @@ def running(stopped: int = 1) -> Iterator[None]:
         sys.stdout.flush()
         os._exit(stopped)  # A normal exit would wait for the threads that are in the middle of a fit.
     finally:
+        signal.signal(signal.SIGTERM, terminate)
         library.removeHandler(handler)
         library.propagate = True
 
@@ -53,7 +54,7 @@ def execute(*orders: "Order", no_prefect: bool) -> None:
         from storecast.deployments.server import any_server
 
         click.echo("Starting Prefect.", err=True)
-        with any_server():
+        with any_server(orders[0].config.run.scheduler):
             from storecast.flows.run import run_as_flow
 
             outcomes = [run_as_flow(run) for run in runs]

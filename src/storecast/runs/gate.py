@@ -102,8 +102,8 @@ def _against_usual(dataset: Dataset, amounts: Array, gate: GateConfig) -> tuple[
     before = np.concatenate([np.full(_LIKE * week, np.nan), amounts[:-1]])
     like = np.sort(sliding_window_view(before, _LIKE * week)[:, ::week], axis=1)
     count = (~np.isnan(like)).sum(axis=1)
-    # The lower quartile, so that an ordinary period after a peak season is not low.
-    usual = np.where(count > 0, like[np.arange(len(like)), count // 4], np.nan)
+    # The second lowest, so that an ordinary period after a peak season is not low.
+    usual = np.where(count > 1, like[np.arange(len(like)), count // 5], np.nan)
     shares = divide(amounts, np.where(usual > 0, usual, np.nan), np.nan)
     past = shares[:-1][np.isfinite(shares[:-1])]
     if len(past) < _EVIDENCE:

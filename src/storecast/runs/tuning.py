@@ -1,0 +1,58 @@
+"""A grid search as a run: it shares a backtest's stored fits, publishes nothing, and writes the folder `tune`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from storecast.errors import InputError
+from storecast.pipeline.jobs import Map
+from storecast.pipeline.tuning import Search, shuffled_errors
+from storecast.runs.order import Order, Run
+from storecast.runs.steps import compute, work_store
+
+FOLDER = "tune"
+
+
+@dataclass(frozen=True)
+class Tuned:
+    leaderboard: pl.DataFrame
+    """The best candidate first."""
+    winner: str
+    """Its options, ready to paste."""
+    path: Path
+
+
+def tuning_order(search: Search, stores: Sequence[str]) -> Order:
+    return Order("backtest", search.config, stores=stores, trial=True)
+
+
+def tune(search: Search, run: Run, map_jobs: Map) -> Tuned:
+    """The winner is chosen on the time folds alone."""
+    made, metric = compute(run, map_jobs).tables, search.config.forecast.metric
+    tables = {name: made[name] for name in ("leaderboard", "scores")}
+    if tables["leaderboard"][metric].is_null().all():
+        raise InputError(
+            f"No fold has sales that {metric} can score. Choose other [backtest] folds, or another metric."
+        )
+    if search.shuffled:
+        with work_store(search.config) as store:
+            tables["shuffled"] = shuffled_errors(run.request, search.shuffled, store, map_jobs)
+        means = tables["shuffled"].group_by("model").agg(shuffled_rmse=pl.col("value").mean())
+        tables["leaderboard"] = tables["leaderboard"].join(means, on="model", maintain_order="left")
+    winner = search.table(tables["leaderboard"]["model"][0])
+    return Tuned(tables["leaderboard"], winner, _save(run.order, tables))
+
+
+def _save(order: Order, tables: dict[str, pl.DataFrame]) -> Path:
+    path = order.folder.path / FOLDER
+    with order.folder.locked():
+        draft = order.folder.draft()
+        for name, table in tables.items():
+            table.write_parquet(draft / f"{name}.parquet")
+        path.mkdir(exist_ok=True)
+        (path / "shuffled.parquet").unlink(missing_ok=True)
+        for file in draft.iterdir():
+            file.replace(path / file.name)
+    return path

@@ -1,0 +1,107 @@
+import tomllib
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from storecast.config.data import DataConfig
+from storecast.config.service import GateConfig
+from storecast.data.load import load_dataset
+from storecast.runs.gate import data_checks, freshness, total_check
+from tests.synthetic import make_dataset
+
+GATE = GateConfig()
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def failed(dataset, history=None):
+    return [each.check for each in data_checks(dataset, history or dataset.length, GATE) if not each.passed]
+
+
+def steady(frequency="weekly", length=60, **options):
+    sales = np.random.default_rng(0).normal(100, 5, (20, length))
+    return make_dataset(frequency, stores=10, sales=sales, **options)
+
+
+@pytest.mark.parametrize("frequency", ["daily", "weekly", "monthly"])
+@pytest.mark.parametrize(
+    ("rows", "factor"), [(slice(10), np.nan), (slice(None, None, 2), np.nan), (slice(None), 0.5)]
+)
+def test_a_last_period_with_half_its_stores_rows_or_sales_fails(frequency, rows, factor):
+    dataset = steady(frequency, 100)
+    assert failed(dataset) == []
+    dataset.sales[rows, -1] *= factor
+    assert failed(dataset) == ["last period loaded"]
+    assert failed(dataset, 99) == []
+
+
+def test_one_missing_store_of_two_passes_and_is_named():
+    dataset = steady().take(np.arange(4))
+    dataset.sales[2:, -1] = np.nan
+    assert failed(dataset) == []
+    assert "store s001:" in data_checks(dataset, 60, GATE)[-1].detail
+
+
+def test_a_dip_that_last_year_had_too_passes():
+    dataset = steady(length=160)
+    dataset.sales[:, [-1, -53]] *= 0.3
+    assert failed(dataset) == []
+
+
+def test_a_first_christmas_day_with_few_rows_passes():
+    dataset = steady("daily", (date(2020, 12, 25) - date(2019, 12, 31)).days)
+    dataset.sales[2:, -1] = np.nan
+    assert failed(dataset) == []
+
+
+def test_the_noise_of_a_few_slow_series_is_not_taken_for_a_half_load():
+    sales = np.random.default_rng(0).poisson(0.7, (2, 200)).astype(float)
+    dataset = make_dataset(stores=1, sales=sales)
+    assert [history for history in range(20, 200) if failed(dataset, history)] == []
+
+
+def test_series_that_have_all_changed_their_ids_fail():
+    dataset = steady()
+    dataset.sales[:10, -2:] = dataset.sales[10:, :-2] = np.nan
+    assert "known series" in failed(dataset)
+
+
+@pytest.mark.parametrize(("frequency", "last_fresh"), [("daily", 3), ("weekly", 6), ("monthly", 37)])
+def test_data_is_stale_once_a_missing_period_is_due(frequency, last_fresh):
+    dataset = steady(frequency)
+    passed = [
+        freshness(dataset, dataset.last_day + timedelta(last_fresh + more), GATE).passed for more in (0, 1)
+    ]
+    assert passed == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("value", "published", "passed"),
+    [(150, 100, True), (300, None, False), (40, 100, False), (40, None, True)],
+)
+def test_a_total_far_above_any_period_or_far_from_the_published_one_fails(value, published, passed):
+    dataset = steady()
+    dataset.sales[:, -1] *= 10
+    rows = dataset.keys.with_columns(date=date(2021, 3, 1))
+    previous = rows.with_columns(forecast=pl.lit(published)) if published else None
+    assert total_check(dataset, 60, rows.with_columns(forecast=value), previous, GATE).passed is passed
+
+
+@pytest.mark.parametrize("name", ["walmart", "rossmann"])
+def test_no_week_of_a_real_chain_trips_the_data_checks_but_half_of_one_does(real_data, name):
+    table = tomllib.loads((EXAMPLES / f"{name}.toml").read_text())["data"]
+    dataset = load_dataset(DataConfig.model_validate(table, context={"folder": real_data / name}))
+    days = dataset.periods.dates(np.arange(dataset.length)).tolist()
+    # Every week, on a weekday that moves; and every day around Christmas.
+    ends = [
+        index + 1
+        for index, day in enumerate(days)
+        if name == "walmart" or index % 6 == 0 or day.month == 12 or (day.month == 1 and day.day < 15)
+    ]
+    assert {days[history - 1]: found for history in ends if (found := failed(dataset, history))} == {}
+    sales = dataset.sales.copy()
+    sales[::2, -1] = np.nan
+    assert failed(replace(dataset, sales=sales)) == ["last period loaded"]

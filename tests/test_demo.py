@@ -1,0 +1,44 @@
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from storecast.cli import main
+from storecast.demo import synthetic_chain, write_demo
+
+
+def demo(folder):
+    return CliRunner().invoke(main, ["demo", str(folder), "--no-prefect"], catch_exceptions=False)
+
+
+def test_the_demo_says_it_is_synthetic_and_ends_with_a_leaderboard_and_its_paths(tmp_path):
+    output = demo(tmp_path / "new").output
+    assert "synthetic" in output
+    board = output.partition("Leaderboard")[2].split()
+    assert {"linear", "svd_linear", "random_forest"} <= set(board)
+    for file in ("latest/forecasts.parquet", "latest/report.html", "backtest/scores.parquet"):
+        assert str(tmp_path / "new/out" / file) in board
+        assert (tmp_path / "new/out" / file).is_file()
+    assert demo(tmp_path / "new").output.count("(0 jobs fitted") == 2
+
+
+def test_the_chain_is_seeded_and_has_promotions_holidays_gaps_and_a_new_store():
+    sales, future = synthetic_chain()
+    assert sales.equals(synthetic_chain()[0])
+    weeks = sales.group_by("store").agg(pl.col("week").n_unique())["week"].sort()
+    assert weeks[0] < 26 < weeks[1] < weeks[-1]
+    for flag in ("promotion", "holiday"):
+        assert sales.filter(pl.col(flag) == 1)["sales"].mean() > 1.1 * sales["sales"].mean()
+    assert future["week"].min() > sales["week"].max()
+
+
+@pytest.mark.parametrize("name", ["sales.csv", "storecast.toml", "out"])
+def test_a_users_file_is_never_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    assert demo(tmp_path).exit_code == 2
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {name: "mine"}
+
+
+def test_an_edited_demo_config_is_kept(tmp_path):
+    write_demo(tmp_path).write_text("edited")
+    assert "is not the demo's" in demo(tmp_path).output
+    assert (tmp_path / "storecast.toml").read_text() == "edited"

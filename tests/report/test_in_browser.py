@@ -154,6 +154,24 @@ def test_a_series_that_needs_attention_leads_to_its_chart(visit, weekly):
     expect(page.locator("#title")).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("keys", [["store"], ["store", "dept"]])
+def test_a_group_that_is_not_a_key_can_be_drilled_into(visit, tmp_path, keys):
+    dataset = make_dataset(stores=4, departments=1, group=pl.Series("kind", ["big", "small", "big", None]))
+    report, tables = forecast_run(replace(dataset, keys=dataset.keys[keys]), tmp_path)
+    page = visit(report.html)
+    expect(page.locator("#title")).to_have_text("Whole chain")
+    lowest = tables["totals"].filter(level="chain")["q10"].to_list()
+    assert numbers(text.split(" to ")[0] for text in cells(page, "#periods", 3)) == pytest.approx(
+        lowest, abs=0.5
+    )
+    page.click("text=By kind")
+    page.click("#children >> text=kind big")
+    expect(page.locator("#title")).to_have_text("kind big")
+    assert sorted(name[:10] for name in cells(page, "#children", 1)) == ["store s000", "store s002"]
+    highest = tables["totals"].filter(key="big")["q90"].to_list()
+    assert drawn(page, "#chart")["80% range"][0][-6:] == pytest.approx(highest, abs=0.5)
+
+
 def test_closed_days_are_skipped_until_asked_for(visit, tmp_path):
     is_open = np.tile(np.arange(470) % 7 != 4, (6, 1)).astype(np.float32)
     dataset = make_dataset("daily", open=is_open)

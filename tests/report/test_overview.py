@@ -30,7 +30,7 @@ def test_sums_in_chunks_equal_plain_sums_and_are_unknown_where_all_parts_are(mon
 
 def test_a_store_takes_its_range_from_the_totals_table(overview):
     expected = overview.tables["totals"].filter(level="store", key="s001")["forecast", "q10", "q90"]
-    assert overview.views.labels(np.array([2])) == ["store s001"]
+    assert overview.views.keys.row(2) == ("s001", None)
     np.testing.assert_allclose(overview.ahead[:, 2], expected.to_numpy().T)
 
 
@@ -43,6 +43,7 @@ def test_series_with_no_forecast_are_left_out_of_the_history_too(overview):
 def test_a_store_that_sent_no_data_last_year_is_not_growth(overview):
     overview.dataset.sales[:2, 70:90] = np.nan
     assert overview.against_last_year.growth[CHAIN] == pytest.approx(0)
+    assert overview.growth_in_all > 0.2
 
 
 def test_movers_are_ranked_by_amount_over_the_dates_that_both_forecasts_have(overview):

@@ -46,7 +46,7 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
     from storecast.report.forecast import chart_page
 
     overview = _published(config)
-    page = chart_page(overview, _chosen(keys, overview.dataset.keys.columns))
+    page = chart_page(overview, _chosen(keys, overview.views.keys.columns))
     save_page(page, output or overview.config.output.folder / "chart.html")
 
 

@@ -122,6 +122,7 @@ def _index(overview: Overview, order: Array) -> dict[str, Any]:
     return {
         "ids": pack(order.astype(np.int32)),
         "keys": keys,
+        "named": views.series.width,
         "amounts": pack_amounts(np.vstack([overview.summed, overview.against_previous.change])[:, order]),
         "growth": pack(overview.against_last_year.growth[order].astype(np.float32)),
         "reasons": reasons.tolist(),

@@ -1,6 +1,7 @@
 """The report of a forecast run, and the page for chosen series."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from storecast.report.attention import Concern, concerns, movers
 from storecast.report.explorer import LeftOut, by_importance, explorer_data, left_out, spans
 from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
 from storecast.report.marks import CLOSED, unknown_marks
-from storecast.report.overview import Overview
+from storecast.report.overview import Comparison, Overview
 from storecast.report.page import Report, render
 from storecast.report.scores import terms
 from storecast.report.sketch import sketch
@@ -119,20 +120,23 @@ def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
     horizon = formats.counted(overview.horizon, formats.period_name(overview.dataset.periods))
     total = formats.amount(overview.summed[0, CHAIN])
     tiles = [Tile("Chain forecast", total, f"{formats.unit(overview.config)} over {horizon}")]
-    against = {
-        "Against last year": overview.against_last_year,
-        "Since last forecast": overview.against_previous,
-    }
-    for name, comparison in against.items():
-        change = comparison.change[CHAIN]
-        note = (
-            "nothing to compare with"
-            if np.isnan(change)
-            else f"{formats.amount(change, True)}, like for like"
-        )
-        tiles.append(Tile(name, formats.percent(comparison.growth[CHAIN], signed=True), note))
+    yearly = _change("Against last year", overview.against_last_year)
+    # New stores put the chart's lines far apart, which a like-for-like figure alone would seem to contradict.
+    if abs((in_all := overview.growth_in_all) - overview.against_last_year.growth[CHAIN]) >= 0.01:
+        yearly = replace(yearly, note=f"like for like; {formats.percent(in_all, signed=True)} in all")
+    tiles += [yearly, _change("Since last forecast", overview.against_previous)]
     flagged = {view for concern in worrying for view in concern.views.tolist()}
     return [*tiles, Tile("Needs attention", f"{len(flagged):,}", f"of {len(overview.rows):,} series")]
+
+
+def _change(name: str, comparison: Comparison) -> Tile:
+    change = comparison.change[CHAIN]
+    note = (
+        "nothing to compare with"
+        if np.isnan(change)
+        else f"{formats.amount(change, signed=True)}, like for like"
+    )
+    return Tile(name, formats.percent(comparison.growth[CHAIN], signed=True), note)
 
 
 def _by_period(overview: Overview) -> Table:

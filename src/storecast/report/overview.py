@@ -12,7 +12,8 @@ from storecast.config import Config
 from storecast.data.dataset import Dataset
 from storecast.data.demand import actuals
 from storecast.pipeline.tables import quantile_column
-from storecast.report.views import Stack, Views, positions
+from storecast.report.formats import BLANK
+from storecast.report.views import CHAIN, Stack, Views, positions
 
 VISIBLE_SHARE = 0.03
 """A smaller part of a total makes no difference to its chart."""
@@ -51,7 +52,10 @@ class Overview:
 
     @cached_property
     def views(self) -> Views:
-        return Views(self.dataset.keys[self.rows])
+        keys, group = self.dataset.keys, self.dataset.group
+        return Views(
+            keys[self.rows], None if group is None or group.name in keys.columns else group[self.rows]
+        )
 
     @cached_property
     def history(self) -> int:
@@ -121,11 +125,14 @@ class Overview:
 
     @cached_property
     def against_last_year(self) -> Comparison:
-        periods = self.history + np.arange(self.horizon) - self.dataset.periods.year
-        known = (periods >= 0) & (periods < self.history)
-        then = np.full_like(self._forecast, np.nan)
-        then[:, known] = self.observed.series[:, periods[known]]
-        return self._like_for_like(then)
+        return self._like_for_like(self._last_year(self.observed.series))
+
+    @property
+    def growth_in_all(self) -> float:
+        """The chain's forecast against its sales on last year's dates, whichever series those came from."""
+        then = self._last_year(self.observed.totals)[CHAIN]
+        both = ~np.isnan(then + self.ahead[0, CHAIN])
+        return float(Comparison(self.ahead[0, CHAIN, both].sum(), then[both].sum()).growth)
 
     @cached_property
     def fallbacks(self) -> pl.DataFrame:
@@ -135,7 +142,7 @@ class Overview:
 
     def located(self, table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         """`columns` and `view`, for the rows of `table` whose series is shown."""
-        return table[columns].with_columns(view=positions(table, self.views.keys)).filter(pl.col("view") >= 0)
+        return table[columns].with_columns(view=self.views.find(table)).filter(pl.col("view") >= 0)
 
     def shown(self, matrix: Array) -> Array:
         """[series, ...] from a matrix of the dataset."""
@@ -155,12 +162,20 @@ class Overview:
 
     def _totals(self) -> pl.DataFrame:
         """The totals table with the keys as columns, null where they are summed over."""
-        keys, totals = self.dataset.keys.columns, self.tables["totals"]
-        totals = totals.filter(pl.col("key").is_null() | pl.col("level").cast(pl.String).is_in(keys))
-        return totals.with_columns(pl.when(pl.col("level") == name).then("key").alias(name) for name in keys)
+        keys, totals = self.views.keys.columns, self.tables["totals"]
+        totals = totals.filter(pl.col("level").is_in(["chain", *keys]))
+        key = pl.when(pl.col("level") != "chain").then(pl.col("key").fill_null(BLANK)).otherwise("key")
+        return totals.with_columns(pl.when(pl.col("level") == name).then(key).alias(name) for name in keys)
 
     def _periods(self, table: pl.DataFrame) -> Array:
         return self.dataset.periods.containing(table[self.dataset.date_name].to_numpy())
+
+    def _last_year(self, sales: Array) -> Array:
+        """[row, horizon] from [row, history]."""
+        periods = self.history + np.arange(self.horizon) - self.dataset.periods.year
+        return np.where(
+            (periods >= 0) & (periods < self.history), sales.take(periods, axis=1, mode="clip"), np.nan
+        )
 
     def _like_for_like(self, other: Array) -> Comparison:
         both = ~np.isnan(other + self._forecast)
@@ -176,7 +191,7 @@ class Overview:
 
     def _spread(self, table: pl.DataFrame, columns: Sequence[str], first: int | None, width: int) -> Array:
         """[column, view, width] from a long table, starting at the period `first`; None if it has no dates."""
-        views = positions(table, self.views.keys)
+        views = self.views.find(table)
         periods = np.zeros_like(views) if first is None else self._periods(table) - first
         inside = (views >= 0) & (periods >= 0) & (periods < width)
         matrices = np.full((len(columns), len(self.views), width), np.nan)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from storecast.arrays import Array, divide, fill, group_sums
+from storecast.report.formats import BLANK
 
 CHAIN = 0
 _CHUNK_CELLS = 2**20
@@ -31,31 +32,44 @@ def labels(keys: pl.DataFrame) -> list[str]:
 
 @dataclass(frozen=True)
 class Views:
-    """Views are numbered: the chain, then each key's values if there are several keys, then the series."""
+    """Views are numbered: the chain, each key's values if there are several keys, the groups, and the series."""
 
     series: pl.DataFrame
     """The keys of each series."""
+    group: pl.Series | None = None
+    """Each series' group, if that is not one of the keys. It counts as a last key that no series is named by."""
+
+    @cached_property
+    def _traits(self) -> pl.DataFrame:
+        return self.series if self.group is None else self.series.with_columns(self.group.fill_null(BLANK))
 
     @cached_property
     def values(self) -> list[pl.Series]:
-        return [column.unique().sort() for column in self.series]
+        return [column.unique().sort() for column in self._traits]
 
     @cached_property
     def _series_codes(self) -> Array:
-        return self.series.select(pl.all().rank("dense").cast(pl.Int32) - 1).to_numpy()
+        return self._traits.select(pl.all().rank("dense").cast(pl.Int32) - 1).to_numpy()
+
+    @property
+    def _summed_by(self) -> range:
+        """The keys whose values have totals. Those of a lone key are the series themselves."""
+        return range(int(self.series.width == 1), self._traits.width)
 
     @cached_property
     def _groupings(self) -> list[Array]:
-        by_key = list(self._series_codes.T) if self.series.width > 1 else []
-        return [np.zeros(len(self.series), np.int32), *by_key]
+        return [
+            np.zeros(len(self.series), np.int32),
+            *(self._series_codes[:, key] for key in self._summed_by),
+        ]
 
     @cached_property
     def codes(self) -> Array:
         """[view, key] positions in `values`; -1 where the view sums over the key."""
-        width = self.series.width
+        width = self._traits.width
         parts = [np.full((1, width), -1)]
-        for key, values in enumerate(self.values if width > 1 else ()):
-            parts.append(np.where(np.arange(width) == key, np.arange(len(values))[:, None], -1))
+        for key in self._summed_by:
+            parts.append(np.where(np.arange(width) == key, np.arange(len(self.values[key]))[:, None], -1))
         return np.concatenate([*parts, self._series_codes]).astype(np.int32)
 
     @cached_property
@@ -94,8 +108,16 @@ class Views:
         """[view, column] from [series, column]."""
         return np.concatenate([self.sums(values), values])
 
+    def find(self, table: pl.DataFrame) -> Array:
+        """The view of each row of `table`, or -1. Its rows are series, or totals if it has a null key."""
+        if any(table[self.series.columns].null_count().row(0)):
+            return positions(table, self.keys[: self.totals])
+        found = positions(table, self.series)
+        return np.where(found < 0, -1, found + self.totals)
+
     def labels(self, views: Array) -> list[str]:
-        return labels(self.keys[views])
+        """Names for the views of series."""
+        return labels(self.series[views - self.totals])
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ function summary(view) {
   return [
     `Forecast ${amount(view.forecast)} over ${DATA.horizon}`,
     known(view.low) && `${DATA.range} ${between(view.low, view.high)}`,
-    known(view.growth) && `${signedPercent(view.growth)} against last year`,
+    known(view.growth) && `${signedPercent(view.growth)} against last year, like for like`,
     known(view.moved) && `${signedAmount(view.moved)} since the last forecast`,
   ].filter(Boolean).map((fact) => element("span", {}, fact));
 }

@@ -2,7 +2,10 @@
 // importance, and only the first `DATA.charted` have lines.
 "use strict";
 
-const SUMMED = -1;
+// The [key, value] pairs that name a view. A value is undefined where the view sums over its key; a group that is
+// not a key comes last, and names no series.
+const naming = (values) =>
+  values.flatMap((value, key) => (value === undefined ? [] : [[DATA.keys[key].name, value]])).slice(0, DATA.named);
 
 async function readViews() {
   const [ids, amounts, growth, fallbacks, ...codes] = await Promise.all(
@@ -10,16 +13,15 @@ async function readViews() {
   );
   return Array.from(ids, (id, place) => {
     const [forecast, low, high, moved] = upTo(4).map((row) => amounts[row * ids.length + place]);
-    const own = codes.map((column) => column[place]);
-    const values = own.map((code, key) => DATA.keys[key].values[code]);
-    const parts = values.flatMap((value, key) => (own[key] === SUMMED ? [] : [`${DATA.keys[key].name} ${value}`]));
+    const values = codes.map((column, key) => DATA.keys[key].values[column[place]]);
+    const parts = naming(values).map(([name, value]) => `${name} ${value}`);
     const label = parts.join(" · ") || "Whole chain";
     const fallback = DATA.reasons[fallbacks[place]];
     return { id, place, values, parts, label, forecast, low, high, moved, growth: growth[place], fallback };
   });
 }
 
-const isSeries = (view) => view.parts.length === DATA.keys.length;
+const isSeries = (view) => !view.values.includes(undefined);
 const isCharted = (view) => view.place < DATA.charted;
 const holds = (outer, inner) =>
   outer !== inner && outer.values.every((value, key) => value === undefined || value === inner.values[key]);
@@ -62,6 +64,6 @@ function search(views, query) {
 // Quoted for a POSIX shell, so that an id stays an argument when the command is pasted.
 function chartCommand(view) {
   const quoted = (text) => (/^[\w=.+/-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-  const pairs = view.values.flatMap((value, key) => (value === undefined ? [] : [`${DATA.keys[key].name}=${value}`]));
+  const pairs = naming(view.values).map((pair) => pair.join("="));
   return ["storecast chart CONFIG", ...pairs.map(quoted)].join(" ");
 }

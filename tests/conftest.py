@@ -1,10 +1,16 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import storecast.tasks  # noqa: F401  It turns telemetry off before any test loads Prefect.
+
+# No test may reach the user's own Prefect server or database.
+_PREFECT_HOME = tempfile.TemporaryDirectory()
+os.environ["PREFECT_HOME"] = _PREFECT_HOME.name
+os.environ.pop("PREFECT_API_URL", None)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)

@@ -12,6 +12,8 @@ from benchmarks.datasets import CONTESTS
 from benchmarks.measure import DATA, STORECAST, measure, print_table
 
 _SALES = DATA / "walmart" / "train.csv.gz"
+_AS_OF = "2012-08-31"
+"""Eight weeks before the sales end, so that they hold the horizon's holiday flags."""
 
 
 def _ten_times(path: Path) -> Path:
@@ -31,7 +33,9 @@ def _run(folder: Path, sales: Path, model: str, report: bool) -> float:
     config = CONTESTS["walmart"].write(folder)
     text = config.read_text().replace(str(_SALES), str(sales))
     config.write_text(f"{text}[report]\nenabled = {json.dumps(report)}\n")
-    return measure(*STORECAST, "forecast", config, "--no-prefect", "--models", model).seconds
+    return measure(
+        *STORECAST, "forecast", config, "--no-prefect", "--models", model, "--as-of", _AS_OF
+    ).seconds
 
 
 def _row(folder: Path, name: str, sales: Path, model: str, repeats: int) -> list[object]:

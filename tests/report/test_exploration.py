@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from scipy.stats import ttest_ind
 
+from storecast.data.outliers import outliers
 from storecast.report import exploration, heatmap
 from storecast.report.profile import profile_page
 from tests.synthetic import make_config, make_dataset
@@ -35,7 +36,7 @@ def test_variance_shares_match_an_svd_of_each_group():
 
 def test_a_spike_is_an_outlier_and_a_slow_sellers_sales_are_not():
     sales = np.array([[10, 11, 9, 10, 500, 12, 8], [0, 0, 1, 0, 2, 0, np.nan]])
-    assert [part.tolist() for part in exploration.outliers(sales)] == [[0], [4], [10]]
+    assert [part.tolist() for part in outliers(sales)] == [[0], [4], [10]]
 
 
 def test_calendar_means_weigh_each_known_value_alike():

@@ -35,6 +35,11 @@ def test_the_table_for_prefect_holds_the_chain_totals_and_their_ranges(tmp_path)
     assert report.table.splitlines()[2] == expected
 
 
+def test_months_are_named_without_a_day(tmp_path):
+    report, _ = forecast_run(make_dataset("monthly"), tmp_path)
+    assert "<h1>Sales forecast, Jan to Jun 2024</h1>" in report.html
+
+
 def test_without_quantiles_no_range_is_named(tmp_path):
     report, _ = forecast_run(make_dataset(), tmp_path, make_config(quantiles=[]))
     assert "range" not in report.table

@@ -28,14 +28,13 @@ _TERMS = {
 def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame]) -> Report:
     board, folds = Leaderboard(request, tables["leaderboard"]), Folds(request, tables)
     periods, windows = request.dataset.periods, request.windows
-    ends = periods.dates(np.array([windows[0].history, max(window.width for window in windows) - 1]))
     model, fold_figures = next(iter(request.models)), folds.figures
     still = sketch(fold_figures[0])
     html = render(
         "backtest",
         (),
         {},
-        title=f"Backtest, {formats.span(*ends.tolist())}",
+        title=f"Backtest, {formats.span(periods, windows[0].history, max(window.width for window in windows))}",
         facts=[
             formats.counted(len(windows), "fold"),
             formats.counted(len(request.models), "model"),

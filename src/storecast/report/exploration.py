@@ -5,13 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from storecast.arrays import Array, divide, fill, known_mean, known_median
+from storecast.arrays import Array, divide, fill, known_mean
 from storecast.features.components import leading_axes
 from storecast.models.low_rank import members
 from storecast.report.formats import round_step
-
-OUTLIER_DEVIATIONS = 6
-_MAD_TO_DEVIATION = 1.4826
 
 
 @dataclass(frozen=True)
@@ -44,17 +41,6 @@ def effect(sales: Array, on: Array, off: Array) -> Effect | None:
     return Effect(
         int(counts[0]), mean_on, mean_off, float(within), float(t), float(2 * stdtr(freedom, -abs(t)))
     )
-
-
-def outliers(sales: Array) -> tuple[Array, Array, Array]:
-    """The series, period and series' median of each cell that is far from that median, farthest in amount first."""
-    usual = known_median(sales)
-    distance = np.abs(sales - usual[:, None])
-    # A slow seller's median distance is 0, which would make an outlier of every sale.
-    deviation = _MAD_TO_DEVIATION * known_median(np.where(distance > 0, distance, np.nan))
-    series, periods = np.nonzero(distance > OUTLIER_DEVIATIONS * deviation[:, None])
-    order = np.argsort(-distance[series, periods], kind="stable")
-    return series[order], periods[order], usual[series[order]]
 
 
 def means_by(sales: Array, codes: Array) -> tuple[Array, Array]:

@@ -95,7 +95,7 @@ def _axes(overview: Overview) -> dict[str, Any]:
     periods = overview.dataset.periods
     period = formats.period_name(periods)
     return {
-        "dates": formats.days(overview.dates),
+        "dates": overview.dates,
         "history": overview.history,
         "horizon": formats.counted(overview.horizon, period),
         "year": periods.year,

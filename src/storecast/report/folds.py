@@ -50,10 +50,7 @@ class Folds:
     def table(self, metric: str) -> Table:
         """Each model's score in each fold."""
         periods, windows = self.request.dataset.periods, self.request.windows
-        spans = [
-            formats.span(*periods.dates(np.array([each.history, each.width - 1])).tolist())
-            for each in windows
-        ]
+        spans = [formats.span(periods, each.history, each.width) for each in windows]
         folds = pl.DataFrame({"as_of": [window.as_of for window in windows]})
         scores = [
             (model, score_texts(metric, picked(self.tables["scores"], folds, model, metric)))
@@ -67,8 +64,8 @@ class Folds:
             Line("Actual", picked(self._sums, dates, models[0], "actual"), INK),
             *model_lines(models, (picked(self._sums, dates, model, "forecast") for model in models)),
         ]
-        unit = formats.unit_per_period(self.request.config, self.request.dataset.periods)
+        periods = self.request.dataset.periods
+        unit = formats.unit_per_period(self.request.config, periods)
+        labels = formats.dates(periods, periods.containing(dates["date"].to_numpy()))
         breaks = dates["as_of"].is_first_distinct().arg_true().to_list()[1:]
-        return Figure(
-            title, formats.days(dates["date"].to_numpy()), lines, unit, from_zero=False, breaks=breaks
-        )
+        return Figure(title, labels, lines, unit, from_zero=False, breaks=breaks)

@@ -79,10 +79,10 @@ def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
 
 def _frame(overview: Overview, data: Mapping[str, Any]) -> dict[str, Any]:
     """What both pages say round the chart."""
-    first, dates = overview.tables["forecasts"].row(0, named=True), overview.dates[overview.history :]
+    first = overview.tables["forecasts"].row(0, named=True)
     shown, known = len(overview.rows), len(overview.dataset.keys)
     return {
-        "title": f"Sales forecast, {formats.span(dates[0].item(), dates[-1].item())}",
+        "title": f"Sales forecast, {formats.span(overview.dataset.periods, overview.history, len(overview.dates))}",
         "facts": [
             f"As of {formats.day(first['as_of'])}",
             f"{shown:,} series"
@@ -113,7 +113,7 @@ def _figure(overview: Overview, view: int, unit: str) -> Figure:
         Line(formats.range_name(overview.config), low, ROLES["forecast"], up_to=high),
         Line("Last year", delayed(observed, year), ROLES["last_year"], dashed=True),
     ]
-    return Figure("Forecast", formats.days(overview.dates[shown]), lines, unit)
+    return Figure("Forecast", overview.dates[shown], lines, unit)
 
 
 def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
@@ -142,7 +142,7 @@ def _change(name: str, comparison: Comparison) -> Tile:
 def _by_period(overview: Overview) -> Table:
     forecast, low, high = overview.ahead[:, CHAIN]
     columns = [
-        ("Date", formats.days(overview.dates[overview.history :])),
+        ("Date", overview.dates[overview.history :]),
         ("Chain forecast", formats.amounts(forecast)),
     ]
     if not np.isnan(low).all():

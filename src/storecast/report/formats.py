@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from datetime import date
 
+import numpy as np
+
 from storecast.arrays import Array
 from storecast.config import Config
 from storecast.data.periods import Periods
@@ -44,12 +46,15 @@ def day(value: date) -> str:
     return f"{value.day} {value:%b %Y}"
 
 
-def days(values: Array) -> list[str]:
-    return [day(value) for value in values.tolist()]
+def dates(periods: Periods, index: Array) -> list[str]:
+    """A month is named without a day, which would read as the day that it ends on."""
+    days = periods.dates(index).tolist()
+    return [f"{value:%b %Y}" if periods.frequency == "monthly" else day(value) for value in days]
 
 
-def span(first: date, last: date) -> str:
-    return day(first) if first == last else f"{day(first).removesuffix(f' {last.year}')} to {day(last)}"
+def span(periods: Periods, start: int, stop: int) -> str:
+    first, last = dates(periods, np.array([start, stop - 1]))
+    return first if first == last else f"{first.removesuffix(last[-5:])} to {last}"
 
 
 def period_name(periods: Periods) -> str:

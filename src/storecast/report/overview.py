@@ -12,7 +12,7 @@ from storecast.config import Config
 from storecast.data.dataset import Dataset
 from storecast.data.demand import actuals
 from storecast.pipeline.tables import quantile_column
-from storecast.report.formats import BLANK
+from storecast.report import formats
 from storecast.report.views import CHAIN, Stack, Views, positions
 
 VISIBLE_SHARE = 0.03
@@ -65,9 +65,9 @@ class Overview:
     def horizon(self) -> int:
         return int(self._periods(self.tables["forecasts"]).max()) + 1 - self.history
 
-    @property
-    def dates(self) -> Array:
-        return self.dataset.periods.dates(np.arange(self.history + self.horizon))
+    @cached_property
+    def dates(self) -> list[str]:
+        return formats.dates(self.dataset.periods, np.arange(self.history + self.horizon))
 
     @cached_property
     def observed(self) -> Stack:
@@ -164,7 +164,9 @@ class Overview:
         """The totals table with the keys as columns, null where they are summed over."""
         keys, totals = self.views.keys.columns, self.tables["totals"]
         totals = totals.filter(pl.col("level").is_in(["chain", *keys]))
-        key = pl.when(pl.col("level") != "chain").then(pl.col("key").fill_null(BLANK)).otherwise("key")
+        key = (
+            pl.when(pl.col("level") != "chain").then(pl.col("key").fill_null(formats.BLANK)).otherwise("key")
+        )
         return totals.with_columns(pl.when(pl.col("level") == name).then(key).alias(name) for name in keys)
 
     def _periods(self, table: pl.DataFrame) -> Array:

@@ -10,6 +10,7 @@ from storecast.arrays import Array
 from storecast.config import Config
 from storecast.data.dataset import Dataset, padded
 from storecast.data.demand import demand
+from storecast.data.outliers import OUTLIER_DEVIATIONS, outliers
 from storecast.errors import InputError
 from storecast.report import exploration, formats
 from storecast.report.figures import ORANGE, Figure, Line, Table, Tile, table_of
@@ -22,7 +23,7 @@ _OUTLIERS, _COMPONENTS = 50, 12
 _PERCENTILES = {"Lowest": 0, "1%": 1, "25%": 25, "Median": 50, "75%": 75, "99%": 99, "Highest": 100}
 _TERMS = {
     "Series": "The sales of one combination of the keys, period by period.",
-    "Outlier": f"A value over {exploration.OUTLIER_DEVIATIONS} robust standard deviations from its series’ median. "
+    "Outlier": f"A value over {OUTLIER_DEVIATIONS} robust standard deviations from its series’ median. "
     "It may be a real peak, such as Christmas.",
     "Same series": "The difference when each series is compared only with itself.",
     "Welch t, p": "A t far from 0, and a p near 0, mean that the two means differ by more than chance. The test takes "
@@ -38,8 +39,7 @@ def profile_page(config: Config, dataset: Dataset) -> str:
             f"{config.data.sales}: no open period has known sales. Run `storecast check` to see why."
         )
     unit, period = formats.unit_per_period(config, dataset.periods), formats.period_name(dataset.periods)
-    ends = dataset.periods.dates(np.array([0, dataset.length - 1])).tolist()
-    facts = [formats.span(*ends), formats.counted(dataset.length, period)]
+    facts = [formats.span(dataset.periods, 0, dataset.length), formats.counted(dataset.length, period)]
     if dataset.open is not None:
         facts.append(f"closed {period}s are left out of the statistics")
     return render(
@@ -99,7 +99,7 @@ def _lengths(dataset: Dataset, period: str) -> Figure:
 
 
 def _outliers(dataset: Dataset, sales: Array) -> Table:
-    found = exploration.outliers(sales)
+    found = outliers(sales)
     series, periods, usual = (part[:_OUTLIERS] for part in found)
     columns = [
         ("Series", labels(dataset.keys[series])),

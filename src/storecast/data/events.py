@@ -1,13 +1,108 @@
-"""Public holidays, as rows of `Dataset.events`."""
+"""Public holidays and the user's own events, as rows of `Dataset.events`."""
 
+import re
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
 import polars as pl
 
+from storecast.config.data import DataConfig
 from storecast.data.dataset import EVENT_SCHEMA
+from storecast.data.dates import NO_DAY
+from storecast.data.findings import Findings, quoted, some
+from storecast.data.header import Wanted, folded
+from storecast.data.labels import read_labels
+from storecast.data.rows import Rows, column_dates
+from storecast.errors import InputError
+
+_LONGEST = 366
 
 
-def public_holidays(country: str, years: range) -> pl.DataFrame:
+def public_holidays(
+    config: DataConfig, regions: Sequence[str], years: range, findings: Findings
+) -> pl.DataFrame:
+    """A region that names several subdivisions has the holidays of them all."""
     import holidays
 
-    calendar = holidays.country_holidays(country, years=years, language="en_US")
-    rows = [(name, day, None) for day in sorted(calendar) for name in calendar.get_list(day)]
+    country = (config.country or "").strip().upper()
+    try:
+        nation = holidays.country_holidays(country)
+    except (NotImplementedError, TypeError):
+        raise InputError(
+            f'[data] country = {quoted(config.country)} has no calendar. Use its two-letter code, such as "US" or "DE".'
+        ) from None
+
+    def days_off(subdivision: str | None) -> set[tuple[str, date]]:
+        calendar = holidays.country_holidays(country, subdivision, years, language="en_US")
+        # A lunar holiday is "estimated" until it is announced, and must keep one name.
+        return {
+            (re.sub(r" \(estimated\)|, estimated", "", name), day)
+            for day in calendar
+            for name in calendar.get_list(day)
+        }
+
+    codes = {folded(name): code for name, code in nation.subdivisions_aliases.items()}
+    codes |= {folded(prefix + code): code for code in nation.subdivisions for prefix in ("", f"{country}-")}
+    named = {region: [region] if folded(region) in codes else _places(region) for region in regions}
+    if strays := sorted(
+        {place for places in named.values() for place in places if folded(place) not in codes}
+    ):
+        what = f"{quoted(config.region)} has {some([quoted(place) for place in strays])}, not a subdivision of {country}"
+        if config.events:
+            findings.notes.append(f"{what}: only the national holidays and your events apply there.")
+        else:
+            findings.problems.append(f"Column {what}. Use {', '.join(nation.subdivisions) or 'no region'}.")
+    found = {
+        region: [codes.get(folded(place)) for place in places] or [None] for region, places in named.items()
+    }
+    calendars = {code: days_off(code) for code in {None, *(code for each in found.values() for code in each)}}
+    local = {region: set().union(*(calendars[code] for code in each)) for region, each in found.items()}
+    everywhere = calendars[None].intersection(*local.values())
+    rows: list[tuple[str, date, str | None]] = [(*holiday, None) for holiday in everywhere]
+    rows += [(*holiday, region) for region, days in local.items() for holiday in days - everywhere]
     return pl.DataFrame(rows, EVENT_SCHEMA, orient="row")
+
+
+def event_columns(config: DataConfig) -> Wanted:
+    aliases = {"event": "name", "start": "date", config.date: "date", config.region or "region": "region"}
+    return Wanted(("name", "date"), ("end", "region"), ("name", "region"), rename=aliases)
+
+
+def own_events(rows: Rows, regions: Sequence[str], findings: Findings) -> pl.DataFrame:
+    """One row for each day of an event, and for each region of the sales that it is in."""
+    table, last = rows.table, rows.days
+    if "end" in table.frame.columns:
+        ends, written = column_dates(table, "end", rows.order).days, read_labels(table.frame["end"])
+        last = np.where(written.rows(written.names == ""), rows.days, ends)
+        if (bad := (last == NO_DAY) | (last < rows.days) | (last > rows.days + _LONGEST)).any():
+            fix = "Give the event's last day, or leave it blank."
+            raise InputError(table.fault("end", "is not a date in the year from the start", bad, fix))
+    places = read_labels(table.frame.get_column("region", default=pl.Series([""] * len(rows))))
+    matches = [_matching(place, regions) if place else [None] for place in places.names]
+    if (lost := places.rows(np.array([not found for found in matches]))).any():
+        if not regions:
+            raise InputError(
+                table.fault("region", "names a region", lost, "Set [data] region to the stores' column.")
+            )
+        findings.notes.append(
+            f"{table.short_name}: no series is in the region of {table.show(lost, 'region')}."
+        )
+    names = rows.keys["name"]
+    events = pl.DataFrame({"name": names.names.gather(names.codes), "first": rows.days, "last": last})
+    events = events.with_columns(
+        region=pl.Series(matches, dtype=pl.List(pl.String)).gather(places.codes),
+        day=pl.int_ranges("first", pl.col("last") + 1),
+    )
+    return (
+        events.filter(~lost).explode("region").explode("day").select(EVENT_SCHEMA.names()).cast(EVENT_SCHEMA)
+    )
+
+
+def _places(region: str) -> list[str]:
+    return [place.strip() for place in re.split("[,;|]", region) if place.strip()]
+
+
+def _matching(place: str, regions: Sequence[str]) -> list[str | None]:
+    wanted = set(map(folded, _places(place)))
+    return [region for region in regions if wanted.intersection(map(folded, _places(region)))]

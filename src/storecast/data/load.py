@@ -1,86 +1,195 @@
 """Files in, a dataset out."""
 
-import glob
 from collections.abc import Mapping
-from datetime import timedelta
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from storecast.arrays import Array
 from storecast.config.data import DataConfig
-from storecast.data.dataset import EVENT_SCHEMA, Column, Dataset
-from storecast.data.events import public_holidays
-from storecast.data.periods import LAST_DAY, Periods
+from storecast.config.forecast import MAX_HORIZON
+from storecast.data.dataset import Column, Dataset, padded
+from storecast.data.events import own_events, public_holidays
+from storecast.data.findings import Findings, quoted
+from storecast.data.inputs import Inputs, read_inputs
+from storecast.data.joins import Grid, flag_since, place_table
+from storecast.data.known import Layers
+from storecast.data.layer import Layer, repeats
+from storecast.data.limits import check_cells
+from storecast.data.periods import Periods
+from storecast.data.reader import Reader
+from storecast.data.rows import Rows
+from storecast.data.sales import check_absent, check_overlap, excluded, partly_missing
+from storecast.data.series import describe, lookalikes, series_of
+from storecast.data.timeline import UNITS, find_periods, on_weekday, periods_of
 from storecast.errors import InputError
+
+_YEARS_BEFORE, _YEARS_AFTER = 2, 6
 
 
 def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None = None) -> Dataset:
-    """Read and validate every input. `frames` stands in for the files at the locations it names."""
-    sales = _read(config.sales, config, frames or {})
-    both = sales
-    if config.future:
-        both = pl.concat([sales, _read(config.future, config, frames or {})], how="diagonal_relaxed")
-    periods = _periods(sales[config.date], config)
-    keys = both.select(config.keys).unique().sort(config.keys)
-    rows = both.join(keys.with_row_index("_"), on=config.keys, maintain_order="left")["_"].to_numpy()
-    cells = periods.containing(both[config.date].to_numpy())
-    count, width = len(sales), cells.max() + 1
+    """Read and validate every input. `frames` stands in for the files at the locations it names.
 
-    def grid(values: Array, dtype: type, stop: int | None = None) -> Array:
-        matrix = np.full((len(keys), cells[:stop].max() + 1), np.nan, dtype)
-        matrix[rows[:stop], cells[:stop]] = values[:stop]
-        return matrix
+    Raises one InputError with every problem that could be found.
+    """
+    reader = Reader(frames or {})
+    findings = reader.findings
+    inputs = read_inputs(config, reader)
+    with findings.gathering():
+        dataset, layers = _sales(config, inputs, findings)
+        dataset = _described(config, inputs, dataset, layers, findings)
+        dataset = _with_events(config, inputs.events, dataset, findings)
+    if findings.problems:
+        raise findings.error()
+    return replace(dataset, inputs=findings.inputs, notes=tuple(dict.fromkeys(findings.notes)))
 
-    def column(name: str) -> Column:
-        text = both[name].cast(pl.String).str.to_lowercase().replace({"true": "1", "false": "0"})
-        numbers = text.cast(pl.Float32, strict=False)
-        if numbers.null_count() == text.null_count():
-            return Column(grid(numbers.to_numpy(), np.float32))
-        text = text.fill_null("")
-        first = pl.DataFrame({"level": text, "period": cells}).group_by("level").min()
-        levels = pl.Enum(first.sort("period", "level")["level"])
-        return Column(grid(text.cast(levels).to_physical().to_numpy(), np.float32), True)
 
-    requested = np.zeros((len(keys), width), bool)
-    requested[rows[count:], cells[count:]] = True
-    group = config.group or (config.keys[-1] if len(config.keys) > 1 else None)
-    years = range(periods.first.year - 2, periods.last_day(width).year + 7)
-    return Dataset(
+def _sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple[Dataset, list[Layer]]:
+    """The dataset's keys, periods, sales and requested cells; and the layers of the sales and the future."""
+    name = inputs.sales.table.name
+    if inputs.sales.values is None or np.isnan(inputs.sales.values).all():
+        raise InputError(
+            f"{name}: column {quoted(config.target)} has no numbers. Name the sales column as target."
+        )
+    periods, rows = find_periods(inputs.sales, config, findings)
+    assert rows.values is not None
+    future = _future_rows(config, inputs.future, periods, findings)
+    own, planned = series_of(rows), series_of(future) if future else None
+    keys = own.keys
+    if future and planned:
+        keys = pl.concat([keys, planned.keys]).unique().sort(config.keys)
+        if len(keys) == len(own.keys) + len(planned.keys):
+            findings.problems.append(
+                f"{future.table.name}: no series matches the sales. It has {describe(config.keys, planned.keys.row(0))}, "
+                f"and they have {describe(config.keys, own.keys.row(0))}. Write the ids alike."
+            )
+    findings.notes += lookalikes(keys)
+    series = own.codes if len(keys) == len(own.keys) else own.among(keys)
+    layer, present = _place(config, rows, series, len(keys), periods, findings)
+    blank = np.isnan(rows.values)
+    # Rows after the last sale, with the target left blank, only carry known columns.
+    length = (
+        int(layer.marks(~blank).any(axis=0).nonzero()[0].max(initial=0)) + 1
+        if blank.any()
+        else layer.shape[1]
+    )
+    unknown = layer.marks(blank)
+    if unknown[:, :length].any():
+        blank &= layer.first_periods < length
+        findings.notes.append(
+            f"{quoted(config.target)} is blank, and counts as unknown, in {rows.table.show(blank)}."
+        )
+    if config.sum_to:
+        check_overlap(rows, series, findings)
+        if config.absent == "unknown" and config.sum_to != "daily":
+            unknown |= partly_missing(rows, series, layer, periods) & present
+    if config.absent is None and not present.all():
+        check_absent(present[:, :length], keys, periods, name, findings)
+    dataset = Dataset(
         keys=keys,
         date_name=config.date,
         periods=periods,
-        sales=grid(sales[config.target].cast(pl.Float64).to_numpy(), np.float64, count),
+        sales=np.ascontiguousarray(layer.spread(rows.values, "sum")[:, :length]),
         absent=config.absent or "unknown",
-        known={name: column(name) for name in config.known if name != config.open},
-        open=column(config.open).values if config.open else None,
-        holiday=column(config.holiday).values if config.holiday else None,
-        requested=requested if config.future else None,
-        group=keys[group] if group else None,
-        events=public_holidays(config.country, years) if config.country else EVENT_SCHEMA.to_frame(),
+        unknown=unknown[:, :length],
+    )
+    if not (future and planned):
+        return dataset, [layer]
+    if (far := periods_of(future, periods) >= length + MAX_HORIZON).any():
+        what = f"is over the limit of {MAX_HORIZON:,} {UNITS[periods.frequency]}s after the last sale"
+        raise InputError(future.table.fault(config.date, what, far, "Correct the date, or remove the row."))
+    ahead, requested = _place(config, future, planned.among(keys), len(keys), periods, findings)
+    return replace(dataset, requested=requested), [layer, ahead]
+
+
+def _future_rows(config: DataConfig, rows: Rows | None, periods: Periods, findings: Findings) -> Rows | None:
+    if rows is None:
+        return None
+    if not config.sum_to:
+        rows = on_weekday(rows, periods, config.date, findings)
+    inside = periods_of(rows, periods) >= 0
+    if not inside.any():
+        raise InputError(
+            rows.table.fault(config.date, "is before the first sale", ~inside, "List the coming periods.")
+        )
+    return rows.keep(inside)
+
+
+def _place(
+    config: DataConfig, rows: Rows, series: Array, count: int, periods: Periods, findings: Findings
+) -> tuple[Layer, Array]:
+    """The layer of the sales or the future, and the cells that have a row."""
+    width = int(periods.containing(rows.calendar[0][-1])) + 1
+    check_cells(rows.table.name, count, width)
+    cells = periods_of(rows, periods)
+    cells += series * np.int32(width)
+    layer = Layer(rows.table, cells, (count, width), folds=bool(config.sum_to))
+    present = layer.marks()
+    if not layer.folds and np.count_nonzero(present) < len(rows):
+        findings.problems.append(
+            f"{rows.table.name}: the same series and {UNITS[periods.frequency]} is repeated in {repeats(rows, cells)}. "
+            "Remove the extra rows or overlapping files, or add the key that tells them apart. If they are invoice "
+            f'lines, set sum_to = "{periods.frequency}".'
+        )
+    return layer, present
+
+
+def _described(
+    config: DataConfig, inputs: Inputs, dataset: Dataset, layers: list[Layer], findings: Findings
+) -> Dataset:
+    """Adds the known columns, the flags, the group and the region."""
+    keys, periods, length = dataset.keys, dataset.periods, dataset.length
+    grid = Grid(keys, periods, length + MAX_HORIZON, config.week_label)
+    columns: dict[str, Column] = {}
+    for table, rows in inputs.tables:
+        with findings.gathering():
+            layers.append(
+                place_table(rows, config.date in rows.table.frame.columns, table.absent, grid, findings)
+            )
+            for flag, since in table.since.items():
+                columns[flag] = Column(flag_since(layers[-1], since, grid, inputs.sales.order, findings))
+            if not table.since and not set(config.described).intersection(rows.table.frame.columns):
+                findings.notes.append(
+                    f"No column of {rows.table.short_name} is used. Name those you want in `known`."
+                )
+    source = Layers(layers, len(keys), grid.reach, findings)
+    # A column can be missing here only through a problem that has been recorded.
+    held = {name for name in config.described if source.holding(name)}
+    for name in config.known:
+        if name in held and name != config.open:
+            columns[name] = source.known(
+                name, name in config.categorical, "max" if name == config.holiday else "mean"
+            )
+
+    def trait(name: str | None) -> pl.Series | None:
+        return keys[name] if name in config.keys else source.trait(name) if name in held else None
+
+    unknown = dataset.unknown
+    assert unknown is not None
+    if config.exclude:
+        unknown |= excluded(config, keys, periods, length, findings)
+    if config.in_stock in held:
+        unknown |= padded(source.flag(config.in_stock, "min"), length) == 0
+    return replace(
+        dataset,
+        unknown=unknown if unknown.any() else None,
+        known={name: column for name, column in columns.items() if column.values.ndim == 2},
+        static={name: column for name, column in columns.items() if column.values.ndim == 1},
+        open=source.flag(config.open, "max") if config.open in held else None,
+        holiday=source.flag(config.holiday, "max", named=True) if config.holiday in held else None,
+        group=trait(config.group_column),
+        region=trait(config.region),
     )
 
 
-def _read(location: str, config: DataConfig, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    if location in frames:
-        frame = frames[location]
-    elif not (paths := sorted(glob.glob(location))):  # noqa: PTH207
-        raise InputError(f"{location}: no such file. Check the path in the config.")
-    elif paths[0].endswith(".parquet"):
-        frame = pl.read_parquet(paths)
-    else:
-        frame = pl.read_csv(paths, infer_schema=False)
-    return frame.with_columns(
-        pl.col(config.keys).cast(pl.String), pl.col(config.date).cast(pl.String).str.to_date()
-    )
-
-
-def _periods(dates: pl.Series, config: DataConfig) -> Periods:
-    days = dates.unique().sort()
-    first, step = days[0], np.diff(days.to_numpy()).astype(int).min()
-    if step >= 28:
-        return Periods("monthly", first.replace(day=1), 0 if first.day == 1 else LAST_DAY)
-    if step == 7:
-        label = 6 if config.week_label == "end" else 0
-        return Periods("weekly", first - timedelta(label), label)
-    return Periods("daily", first)
+def _with_events(config: DataConfig, listed: Rows | None, dataset: Dataset, findings: Findings) -> Dataset:
+    regions = [] if dataset.region is None else dataset.region.fill_null("").unique().sort().to_list()
+    events = [dataset.events]
+    if config.country:
+        years = range(dataset.periods.first.year - _YEARS_BEFORE, dataset.last_day.year + _YEARS_AFTER + 1)
+        with findings.gathering():
+            events.append(public_holidays(config, regions, years, findings))
+    if listed is not None:
+        events.append(own_events(listed, regions, findings))
+    return replace(dataset, events=pl.concat(events).unique().sort("day", "name", "region"))

@@ -1,0 +1,30 @@
+"""`storecast check`: what was understood of the data, or every problem with it."""
+
+from pathlib import Path
+
+import click
+
+from storecast.cli import options
+from storecast.errors import InputError
+
+
+@click.command("check")
+@options.config_argument
+def check_command(config: Path) -> None:
+    """Read and validate the data, and say what was understood."""
+    settings = options.configured(config)
+
+    from storecast.data.load import load_dataset
+    from storecast.data.summary import summarise
+    from storecast.pipeline.request import forecast_request
+
+    dataset = load_dataset(settings.data)
+    for topic, finding in summarise(dataset, settings.data, settings.forecast.horizon):
+        click.echo(f"{topic:<16}{finding}")
+    try:
+        forecast_request(settings, dataset)
+    except InputError as error:
+        # Not an error of the data: a config may be meant for backtests alone.
+        click.echo(f"\nThe data is readable, but `storecast forecast` would stop:\n{error}")
+    else:
+        click.echo("\nReady to forecast.")

@@ -1,0 +1,123 @@
+"""The columns that describe series and periods, gathered from the files that hold them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array, fill
+from storecast.data.dataset import Column, padded
+from storecast.data.findings import Findings, quoted
+from storecast.data.labels import read_labels
+from storecast.data.layer import Fold, Layer
+from storecast.data.numbers import Cell, Numbers, read_numbers
+from storecast.data.series import positions
+
+
+@dataclass(frozen=True)
+class Layers:
+    """The sales, the future and the joined tables. Where two give a value, the earlier one counts."""
+
+    layers: Sequence[Layer]
+    count: int
+    """The number of series."""
+    reach: int
+    """The most periods that a forecast can need."""
+    findings: Findings
+
+    def holding(self, name: str) -> list[Layer]:
+        found = [layer for layer in self.layers if name in layer.table.frame.columns]
+        return [layer for layer in found if layer.dated] or found
+
+    def known(self, name: str, text: bool, fold: Fold = "mean") -> Column:
+        """[series, period], or [series] if no file that holds the column has dates."""
+        layers = self.holding(name)
+        numbers = [] if text else [read_numbers(layer.table, name, flags=True) for layer in layers]
+        if text or holds_words(numbers):
+            column = Column(self._coded(name, layers), True)
+        else:
+            for layer, read in zip(layers, numbers, strict=True):
+                fix = f"; if the column holds codes, add it to categorical = [{quoted(name)}]"
+                self.findings.problems += read.faults(layer.table, name, fix)
+            column = Column(self._numeric(name, layers, [read.values for read in numbers], fold))
+        return column if layers[0].dated else Column(column.values[:, 0], column.categorical)
+
+    def flag(self, name: str, fold: Fold, *, named: bool = False) -> Array:
+        """[series, period] 1, 0 or NaN. If `named`, a word such as a holiday's name is 1, and a blank 0."""
+        layers, values = self.holding(name), []
+        for layer in layers:
+            read = read_numbers(layer.table, name, flags=True)
+            flags = np.sign(read.values).clip(0)
+            if named:
+                flags = np.where(read.are(Cell.WORD), np.float32(1), fill(flags).astype(np.float32))
+            elif read.are(Cell.WORD).any():
+                fix = "Use 1 and 0, TRUE and FALSE, or yes and no."
+                self.findings.problems.append(
+                    layer.table.fault(name, "is not a flag", read.are(Cell.WORD), fix)
+                )
+            values.append(np.where(read.are(Cell.AMBIGUOUS), np.float32(1), flags))
+        matrix = self._numeric(name, layers, values, fold) if named else self._merged(layers, values, fold)
+        return matrix if layers[0].dated else np.broadcast_to(matrix, (self.count, self.reach))
+
+    def trait(self, name: str) -> pl.Series:
+        """[series] text: each one's earliest value, which no later row can change."""
+        layers = self.holding(name)
+        names, codes = _levels(name, layers)
+        values = [np.where((names == "").to_numpy()[code], np.nan, code).astype(np.float32) for code in codes]
+        matrix = self._merged(layers, values, "min")
+        first = matrix[np.arange(self.count), (~np.isnan(matrix)).argmax(axis=1)]
+        if changing := int((np.fmax.reduce(matrix, axis=1) > np.fmin.reduce(matrix, axis=1)).sum()):
+            self.findings.notes.append(
+                f"{quoted(name)} changes within {changing:,} series; each keeps its first value."
+            )
+        return names.gather(pl.Series(first, nan_to_null=True).cast(pl.Int32)).alias(name)
+
+    def _numeric(self, name: str, layers: list[Layer], values: list[Array], fold: Fold) -> Array:
+        lowest = min(np.fmin.reduce(part, initial=np.inf) for part in values)
+        ticks = lowest == 1 and max(np.fmax.reduce(part, initial=1) for part in values) == 1
+        matrix = self._merged(layers, [fill(part) if ticks else part for part in values], fold)
+        # A list of promotions has rows only where there is one.
+        if any(layer.absent == "zero" or (ticks and layer.series is not None) for layer in layers):
+            matrix = fill(padded(matrix, self.reach if layers[0].dated else 1))
+        if ticks and (matrix == 0).any():
+            self.findings.notes.append(
+                f"{quoted(name)} is only ever 1 or not given, so not given counts as 0."
+            )
+        return matrix
+
+    def _coded(self, name: str, layers: list[Layer]) -> Array:
+        names, codes = _levels(name, layers)
+        sparse = any(layer.absent == "zero" for layer in layers)
+        first = np.full(len(names), np.iinfo(np.int32).max, np.int32)
+        first[0] = -1 if sparse else first[0]
+        for layer, code in zip(layers, codes, strict=True):
+            np.minimum.at(first, code, layer.first_periods.astype(np.int32, copy=False))
+        ranks = np.argsort(np.argsort(first, kind="stable")).astype(np.float32)
+        matrix = self._merged(layers, [ranks[code] for code in codes], "max")
+        return fill(padded(matrix, self.reach if layers[0].dated else 1)) if sparse else matrix
+
+    def _merged(self, layers: list[Layer], values: list[Array], fold: Fold) -> Array:
+        matrix, *others = (layer.spread(part, fold) for layer, part in zip(layers, values, strict=True))
+        for other in others:
+            matrix = padded(matrix, max(matrix.shape[1], other.shape[1]))
+            shared = matrix[:, : other.shape[1]]
+            np.copyto(shared, other, where=np.isnan(shared))
+        return matrix
+
+
+def holds_words(columns: Sequence[Numbers]) -> bool:
+    """Whether a column is text, such as 0, a, b, rather than numbers with a stray word, which is a fault."""
+    words = max(column.words for column in columns)
+    return bool(words) and all(
+        pl.Series(c.values, nan_to_null=True).drop_nulls().n_unique() <= words for c in columns
+    )
+
+
+def _levels(name: str, layers: list[Layer]) -> tuple[pl.Series, list[Array]]:
+    """The sorted values that any layer has, led by the blank; and each layer's [row] positions in them."""
+    columns = [read_labels(layer.table.frame[name]) for layer in layers]
+    names = pl.concat([pl.Series([""]), *(column.names for column in columns)]).unique().sort().alias(name)
+    return names, [
+        column.rows(positions(column.names.to_frame(name), names.to_frame())) for column in columns
+    ]

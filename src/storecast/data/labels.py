@@ -1,0 +1,43 @@
+"""Text columns as their distinct values and a code a row, so that each value is looked at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: pl.Series
+    """Sorted and distinct. A blank is ""."""
+    codes: Array
+    """[row] int32 positions in `names`."""
+
+    def rows(self, chosen: pl.Series | Array) -> Array:
+        """[row] the entry of `chosen`, which has one for each name."""
+        return np.asarray(np.asarray(chosen)[self.codes])
+
+
+def as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
+    """An id stored as the float 7.0 is the id 7."""
+    text = column.cast(pl.String)
+    return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0") if kind.is_float() else text
+
+
+def read_labels(column: pl.Series) -> Labels:
+    """Values as written, but for what cannot be seen: outer spaces, the kind of space, how an accent is stored."""
+    if not isinstance(column.dtype, pl.Categorical) or column.dtype.categories.is_global():
+        text = as_text(pl.first(), column.dtype).cast(pl.Categorical(pl.Categories.random()))
+        column = column.to_frame().select(text).to_series()
+    assert isinstance(column.dtype, pl.Categorical)
+    written = column.dtype.categories.to_series().extend_constant(None, 1).fill_null("")
+    codes = column.to_physical().fill_null(len(written) - 1).to_numpy().view(np.int32)
+    used = np.zeros(len(written), bool)
+    used[codes] = True
+    tidy = written.filter(used).str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    tidy = tidy.str.replace_all("^[\\s\0\ufeff\u200b]+|[\\s\0\ufeff\u200b]+$", "")
+    ranks = np.zeros(len(written), np.int32)
+    ranks[used] = tidy.rank("dense").to_numpy() - 1
+    return Labels(tidy.unique().sort(), ranks[codes])

@@ -1,0 +1,38 @@
+"""The largest inputs that are read. Each is checked before the memory it guards is taken."""
+
+from storecast.errors import InputError
+
+MAX_ROWS = 500_000_000
+MAX_CELLS = 500_000_000
+"""Series × periods. Below 2**31, so that a cell's position fits an int32."""
+MAX_BYTES = 8_000_000_000
+"""One file, unpacked."""
+MAX_SHEET_CELLS = 50_000_000
+MAX_YEARS = 100
+
+# Real exports shrink 5 to 30 times. Small files may do as they like.
+_MAX_RATIO, _SMALL = 200, 256_000_000
+
+
+def check_size(name: str, unpacked: int, packed: int) -> None:
+    if unpacked > min(MAX_BYTES, max(_SMALL, _MAX_RATIO * packed)):
+        raise InputError(
+            f"{name}: holds about {unpacked / 1e9:.1f} GB unpacked. The limit for one file is "
+            f"{MAX_BYTES / 1e9:.0f} GB, and {_MAX_RATIO} times its packed size. Split it, or save it as Parquet."
+        )
+
+
+def check_rows(name: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(
+            f"{name}: has {rows:,} rows or more, and the limit is {MAX_ROWS:,}. "
+            "Leave out the oldest years, or split the stores between configs."
+        )
+
+
+def check_cells(name: str, series: int, periods: int) -> None:
+    if series * periods > MAX_CELLS:
+        raise InputError(
+            f"{name}: {series:,} series × {periods:,} periods is over the limit of {MAX_CELLS:,}. Check that no "
+            'key is an invoice or row number; or set sum_to = "weekly", or split the stores between configs.'
+        )

@@ -1,0 +1,95 @@
+from datetime import datetime
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from tests.data.files import CLEAN, FRIDAYS, HEADER, assert_clean, load, refusal, text
+
+PLAIN = text(CLEAN)
+FORMS = {
+    "semicolons": PLAIN.replace(",", ";"),
+    "tabs": PLAIN.replace(",", "\t"),
+    "bars": PLAIN.replace(",", "|"),
+    "byte-order mark": "\ufeff" + PLAIN,
+    "CRLF": PLAIN.replace("\n", "\r\n"),
+    "bare CR": PLAIN.replace("\n", "\r"),
+    "mixed line ends": PLAIN.replace("\n", "\r", 4),
+    "no last line end": PLAIN.strip(),
+    "title": "Sales, by store\n\nExported;2024-03-01\n" + PLAIN,
+    "Excel's separator line": "sep=;\n" + PLAIN.replace(",", ";"),
+    "groups above the header": "where,when,what\n" + PLAIN,
+    "header case and spaces": text(CLEAN, " STORE ,Date,Sales\u00a0"),
+    "line break in the header": text(CLEAN, 'store,date,"sales\n"'),
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in PLAIN.splitlines()),
+    "spaces before quotes": "".join('"' + line.replace(",", '", "') + '"\n' for line in PLAIN.splitlines()),
+    "spaces after separators": PLAIN.replace(",", ", "),
+    "trailing separators": text([row + "," for row in CLEAN]),
+    "inch marks": text([f'{row},12" pizza' for row in CLEAN[:3]] + CLEAN[3:], HEADER + ",item"),
+    "an unnamed index column": text([f"{at},{row}" for at, row in enumerate(CLEAN)], "," + HEADER),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_csv_as_people_save_it_reads_like_the_clean_file(tmp_path, form):
+    assert_clean(load(tmp_path, FORMS[form]))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_other_encodings_need_the_setting_that_the_error_names(tmp_path, encoding):
+    store = "b" if encoding == "utf-16-le" else "Köln"
+    content = PLAIN.replace("b,", f"{store},").encode(encoding)
+    assert "encoding = " in refusal(tmp_path, content)
+    assert store in load(tmp_path, content, encoding=encoding).keys["store"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (HEADER, "no usable row"),
+        (text([*CLEAN[:4], "a,2024-02-02,1,234"]), "more fields than the header has in row 6"),
+        (text([*CLEAN[:2], '"a,2024-01-19,12', *CLEAN[3:]]), "a quote in line 4 is not closed"),
+        (text(CLEAN, "store,date,sale"), "no column 'sales'. Did you mean 'sale'?"),
+        (text([row + ",1" for row in CLEAN], HEADER + ",sales"), "'sales' is there twice"),
+        (b"PAR1 and no more", "cannot be read"),
+        (b"\xd0\xcf\x11\xe0 and no more", "cannot be read"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_its_cause(tmp_path, content, message):
+    said = refusal(tmp_path, content)
+    assert message in said
+    assert "sales.csv" in said
+
+
+def write_book(path, sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yyyy"}) as book:
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title)
+            for at, row in enumerate(rows):
+                sheet.write_row(at + 2, 1, row)
+
+
+def cells(rows):
+    parts = (row.split(",") for row in rows)
+    return [HEADER.split(","), *([store, datetime.fromisoformat(day), int(n)] for store, day, n in parts)]
+
+
+def test_a_workbook_is_read_from_every_sheet_that_has_the_columns(tmp_path):
+    sheets = {"Notes": [["Read me"]], "A": [["Title"], [], *cells(CLEAN[:6])], "B": cells(CLEAN[6:])}
+    write_book(tmp_path / "s.xlsx", sheets)
+    assert_clean(load(tmp_path, sales="s.xlsx"))
+    assert load(tmp_path, sales="s.xlsx", sheet="B").keys.rows() == [("b",)]
+    assert "Set sheet to one of 'Notes', 'A', 'B'" in refusal(tmp_path, sales="s.xlsx", sheet="C")
+
+
+def test_a_fault_in_a_workbook_has_the_row_number_that_excel_shows(tmp_path):
+    write_book(tmp_path / "s.xlsx", {"A": [*cells(CLEAN[:5]), ["a", str(FRIDAYS[5]), "lots"]]})
+    assert "(sheet 'A'): column 'sales' is not a number in row 9 ('lots')" in refusal(
+        tmp_path, sales="s.xlsx"
+    )
+
+
+def test_a_column_of_lists_is_refused(tmp_path):
+    pl.DataFrame({"store": [[1]], "date": FRIDAYS[:1], "sales": [1]}).write_parquet(tmp_path / "s.parquet")
+    assert "'store' holds List(Int64) values" in refusal(tmp_path, sales="s.parquet")

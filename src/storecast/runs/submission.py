@@ -4,8 +4,8 @@ import polars as pl
 
 from storecast.config import Config
 from storecast.data.header import Wanted
+from storecast.data.reader import Reader
 from storecast.data.rows import read_rows
-from storecast.data.table import Reader
 from storecast.errors import InputError
 
 

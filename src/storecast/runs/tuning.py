@@ -8,9 +8,10 @@ import polars as pl
 
 from storecast.errors import InputError
 from storecast.pipeline.jobs import Map
+from storecast.pipeline.store import Store
 from storecast.pipeline.tuning import Search, shuffled_errors
 from storecast.runs.order import Order, Run
-from storecast.runs.steps import compute, work_store
+from storecast.runs.steps import compute
 
 FOLDER = "tune"
 
@@ -37,7 +38,7 @@ def tune(search: Search, run: Run, map_jobs: Map) -> Tuned:
             f"No fold has sales that {metric} can score. Choose other [backtest] folds, or another metric."
         )
     if search.shuffled:
-        with work_store(search.config) as store:
+        with Store(search.config.run.work or str(run.order.folder.path / "work")) as store:
             tables["shuffled"] = shuffled_errors(run.request, search.shuffled, store, map_jobs)
         means = tables["shuffled"].group_by("model").agg(shuffled_rmse=pl.col("value").mean())
         tables["leaderboard"] = tables["leaderboard"].join(means, on="model", maintain_order="left")

@@ -35,7 +35,7 @@ def test_many_missing_rows_need_a_choice(tmp_path):
 def test_a_few_missing_rows_and_a_late_start_need_none(tmp_path):
     dataset = load(tmp_path, [CLEAN[0], *CLEAN[2:], "c,2024-02-09,1"])
     assert dataset.absent == "unknown"
-    assert dataset.notes[0].startswith("1 weeks inside series")
+    assert dataset.notes[0].startswith("Inside series, weeks with no row (1)")
 
 
 def test_stock_outs_are_unknown(tmp_path):

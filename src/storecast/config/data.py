@@ -139,9 +139,9 @@ class DataConfig(FileFormat):
             raise ValueError(
                 f"the target {self.target!r} is not known in advance; name it only as the target"
             )
-        for name in (*self.known, self.open, self.in_stock, self.holiday, *self.described):
-            if name in core:
-                raise ValueError(f"models already see the keys and the date; give {name!r} no other role")
+        for other in (*self.known, self.open, self.in_stock, self.holiday, *self.described):
+            if other in core:
+                raise ValueError(f"models already see the keys and the date; give {other!r} no other role")
         if self.frequency and self.sum_to and self.frequency != self.sum_to:
             raise ValueError("sum_to sets the frequency of the forecast; remove frequency")
         return self

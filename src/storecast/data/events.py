@@ -48,7 +48,8 @@ def public_holidays(
     if strays := sorted(
         {place for places in named.values() for place in places if folded(place) not in codes}
     ):
-        what = f"{quoted(config.region)} has {some([quoted(place) for place in strays])}, not a subdivision of {country}"
+        examples = some([quoted(place) for place in strays])
+        what = f"{quoted(config.region)} has {examples}, not a subdivision of {country}"
         if config.events:
             findings.notes.append(f"{what}: only the national holidays and your events apply there.")
         else:

@@ -32,7 +32,7 @@ class Reader:
     def files(self, location: str, form: FileFormat, wanted: Wanted) -> Iterator[list[Sheet]]:
         if location in self.frames:
             frame = self.frames[location]
-            hashes = frame.select(pl.exclude(pl.Object)).hash_rows().to_numpy() if frame.width else b""
+            hashes = frame.select(pl.exclude(pl.Object)).hash_rows().to_numpy().data if frame.width else b""
             self.findings.inputs[location] = "frame:" + hashlib.sha256(hashes).hexdigest()
             yield [frame_sheet(location, frame.lazy())]
             return

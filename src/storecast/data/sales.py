@@ -31,7 +31,8 @@ def check_absent(present: Array, keys: pl.DataFrame, periods: Periods, name: str
     if share > MAX_UNEXPLAINED:
         worst = int(missing.argmax())
         start = present[worst].argmax()
-        example = f"{describe(keys.columns, keys.row(worst))} on {periods.dates(start + present[worst, start:].argmin())}"
+        day = periods.dates(start + present[worst, start:].argmin())
+        example = f"{describe(keys.columns, keys.row(worst))} on {day}"
         findings.problems.append(
             f"{name}: {share:.0%} of the {unit}s inside series have no row, such as {example}. Say what that means "
             'in [data]: absent = "zero" if nothing was sold, or absent = "unknown" if the figure is missing or the '
@@ -39,7 +40,7 @@ def check_absent(present: Array, keys: pl.DataFrame, periods: Periods, name: str
         )
     elif share:
         findings.notes.append(
-            f"{missing.sum():,} {unit}s inside series have no row, and count as unknown. "
+            f"Inside series, {unit}s with no row ({missing.sum():,}) count as unknown. "
             'Set absent = "zero" if nothing was sold in them.'
         )
 

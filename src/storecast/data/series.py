@@ -26,7 +26,8 @@ class Series:
 
 
 def series_of(rows: Rows) -> Series:
-    keys, codes = pl.DataFrame(), np.zeros(len(rows), np.int32)
+    keys = pl.DataFrame()
+    codes: Array = np.zeros(len(rows), np.int32)
     for name, labels in rows.keys.items():
         count = len(labels.names)
         possible = max(1, keys.height) * count

@@ -1,0 +1,77 @@
+"""What the files say about series and periods beside their sales: known columns, flags, groups and regions."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from storecast.arrays import Array
+from storecast.config.data import DataConfig
+from storecast.config.forecast import MAX_HORIZON
+from storecast.data.dataset import Column, Dataset, padded
+from storecast.data.findings import Findings
+from storecast.data.inputs import Inputs
+from storecast.data.joins import Grid, flag_since, place_table
+from storecast.data.known import Layers
+from storecast.data.layer import Fold, Layer
+from storecast.data.sales import excluded
+
+
+def with_descriptions(
+    dataset: Dataset, config: DataConfig, inputs: Inputs, layers: list[Layer], findings: Findings
+) -> Dataset:
+    """`layers` are those of the sales and the future."""
+    keys, length = dataset.keys, dataset.length
+    grid = Grid(keys, dataset.periods, length + MAX_HORIZON, config.week_label)
+    joined, flags = _join(config, inputs, grid, findings)
+    source = Layers([*layers, *joined], len(keys), grid.reach, findings)
+    # A column can be missing here only through a problem that has been recorded.
+    held = {name for name in config.described if source.holding(name)}
+    columns = {
+        name: source.known(name, name in config.categorical, "max" if name == config.holiday else "mean")
+        for name in config.known
+        if name in held and name != config.open
+    }
+    columns |= {name: column for name, column in flags.items() if name != config.open}
+
+    def trait(name: str | None) -> pl.Series | None:
+        return keys[name] if name in config.keys else source.trait(name) if name in held else None
+
+    def flag(name: str | None, fold: Fold, named: bool = False) -> Array | None:
+        if name in flags:
+            return flags[name].values
+        return source.flag(name, fold, named=named) if name in held else None
+
+    unknown = dataset.unknown
+    assert unknown is not None
+    if config.exclude:
+        unknown |= excluded(config, keys, dataset.periods, length, findings)
+    if (in_stock := flag(config.in_stock, "min")) is not None:
+        unknown |= padded(in_stock, length) == 0
+    return replace(
+        dataset,
+        unknown=unknown if unknown.any() else None,
+        known={name: column for name, column in columns.items() if column.values.ndim == 2},
+        static={name: column for name, column in columns.items() if column.values.ndim == 1},
+        open=flag(config.open, "max"),
+        holiday=flag(config.holiday, "max", named=True),
+        group=trait(config.group_column),
+        region=trait(config.region),
+    )
+
+
+def _join(
+    config: DataConfig, inputs: Inputs, grid: Grid, findings: Findings
+) -> tuple[list[Layer], dict[str, Column]]:
+    """The layers of the joined tables, and their flags that turn on at a date."""
+    layers, flags = [], {}
+    for table, rows in inputs.tables:
+        names = rows.table.frame.columns
+        with findings.gathering():
+            layers.append(place_table(rows, config.date in names, table.absent, grid, findings))
+            for name, since in table.since.items():
+                flags[name] = Column(flag_since(layers[-1], since, grid, inputs.sales.order, findings))
+        if not table.since and not set(config.described).intersection(names):
+            findings.notes.append(
+                f"No column of {rows.table.short_name} is used. Name those you want in `known`."
+            )
+    return layers, flags

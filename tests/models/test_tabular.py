@@ -53,7 +53,7 @@ def test_the_pooled_forest_serves_a_small_series_as_well_as_a_huge_one():
     dataset = make_dataset("daily", stores=4, departments=1)
     dataset.sales[0] *= 10_000
     panel = make_panel(dataset, 14)
-    values = RandomForest(pooled=True, trees=20).predict(panel, panel.future).values.reshape(4, -1)
+    values = RandomForest(pooled=True, trees=20, rows=150).predict(panel, panel.future).values.reshape(4, -1)
     assert (np.abs(values / dataset.sales[:, -14:] - 1).mean(axis=1) < 0.07).all()
 
 

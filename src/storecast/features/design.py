@@ -16,6 +16,8 @@ SEASONS = {
     "monthly": ("month",),
 }
 """The parts of the calendar that repeat, and that periods of each frequency differ in."""
+# Each level costs a matrix, so a column of free text would fill the memory. Later levels count as the first.
+_MOST_LEVELS = 100
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Design:
         shared = [column[0] for column, same in zip(self.own, alike, strict=True) if same]
         own = [column for column, same in zip(self.own, alike, strict=True) if not same]
         return Design(np.column_stack([self.shared, *shared]), own)
+
+
+def sampled(mask: Array, most: int, rng: np.random.Generator) -> Array:
+    """The flat positions of the true cells, in order; `most` of them at random if there are more."""
+    cells = np.flatnonzero(mask)
+    return cells if len(cells) <= most else np.sort(rng.choice(cells, most, replace=False))
 
 
 def number_design(panel: Panel, known: Mapping[str, Column]) -> Design:
@@ -61,7 +69,7 @@ def known_features(panel: Panel, known: Mapping[str, Column]) -> list[Array]:
     for column in known.values():
         values, past = column.values, column.values[:, : panel.history]
         if column.categorical:
-            features += [values == level for level in np.unique(past) if level > 0]
+            features += [values == level for level in np.unique(past) if 0 < level <= _MOST_LEVELS]
             continue
         low, high = past.min(axis=1, keepdims=True), past.max(axis=1, keepdims=True)
         # A price that hardly ever moved says little about a large move.

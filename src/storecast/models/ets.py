@@ -9,6 +9,7 @@ from pydantic import Field
 from storecast.arrays import Array
 from storecast.data.panel import Panel
 from storecast.models.base import Learner, Prediction
+from storecast.models.imports import IMPORTING
 from storecast.models.seasonal_naive import SeasonalNaive
 
 _DAMPING = 0.95
@@ -58,7 +59,8 @@ class Ets(Learner):
 
 def _fit(sales: Array, season: int, trend: bool) -> Any:
     """Only the smoothing weights are searched for: estimating 52 starting states too is slow, and overfits."""
-    from statsmodels.tsa.holtwinters import ExponentialSmoothing
+    with IMPORTING:
+        from statsmodels.tsa.holtwinters import ExponentialSmoothing
 
     cycles = sales[: len(sales) // season * season].reshape(-1, season)
     shape = (cycles - cycles.mean(axis=1, keepdims=True)).mean(axis=0)

@@ -8,9 +8,10 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from storecast.arrays import Array, dense_codes, fill, known_mean
 from storecast.data.panel import Panel
 from storecast.features.calendar import calendar
-from storecast.features.design import SEASONS
+from storecast.features.design import SEASONS, sampled
 from storecast.features.lags import default_lags, history_features, lagged, triangular_mean
 from storecast.models.base import Learner, Partition, Prediction
+from storecast.models.imports import IMPORTING
 
 _PATIENCE = 100
 _HELD_OUT = 0.25
@@ -52,11 +53,9 @@ class Lightgbm(Learner):
     def predict(self, panel: Panel, wanted: Array) -> Prediction:
         rng = np.random.default_rng(self.seed)
         logged = np.log1p(np.maximum(panel.sales, 0)).astype(np.float32)
-        seen = np.flatnonzero(~np.isnan(logged))
+        seen = sampled(~np.isnan(logged), self.rows, rng)
         if not len(seen) or not wanted.any():
             return Prediction(np.full(wanted.sum(), np.nan))
-        if len(seen) > self.rows:
-            seen = np.sort(rng.choice(seen, self.rows, replace=False))
         cells = np.divmod(np.r_[seen, np.flatnonzero(wanted)], panel.width)
         features, categories, base = self._features(panel, logged, cells)
         table, count = np.column_stack(list(features.values())).astype(np.float32, copy=False), len(seen)
@@ -93,7 +92,8 @@ class Lightgbm(Learner):
         return features, [position for position, name in enumerate(features) if name in text], base
 
     def _boost(self, table: Array, target: Array, late: Array, categories: list[int]) -> Any:
-        import lightgbm
+        with IMPORTING:
+            import lightgbm
 
         settings = {
             "learning_rate": self.rate,

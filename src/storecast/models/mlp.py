@@ -8,6 +8,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from storecast.arrays import Array
 from storecast.data.panel import Panel
+from storecast.models.imports import IMPORTING
 from storecast.models.regression import Regression
 
 _REHEARSAL_ITERATIONS = 25
@@ -28,8 +29,9 @@ class Mlp(Regression):
         return self.model_copy(update={"iterations": min(self.iterations, _REHEARSAL_ITERATIONS)})
 
     def regress(self, train: Array, target: Array, new: Array) -> Array:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.neural_network import MLPRegressor
+        with IMPORTING:
+            from sklearn.exceptions import ConvergenceWarning
+            from sklearn.neural_network import MLPRegressor
 
         level, spread = target.mean(), target.std()
         network = MLPRegressor(

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 
 from storecast.arrays import Array, divide, fill, group_means, known_mean
 from storecast.data.panel import Panel
-from storecast.features.design import Design, number_design
+from storecast.features.design import Design, number_design, sampled
 from storecast.models.base import Partition, Prediction
 from storecast.models.low_rank import members
 from storecast.models.regression import Regression
@@ -15,6 +15,8 @@ from storecast.models.trees import bagged_trees
 
 _REHEARSAL_TREES = 12
 _FEW_ROWS = 250
+# A group's table holds at most this many times the rows of one tree.
+_POOL = 10
 
 
 class RandomForest(Regression):
@@ -69,7 +71,8 @@ class RandomForest(Regression):
         design = Design(
             design.shared, [*design.own, *(np.broadcast_to(fill(x), wanted.shape) for x in traits)]
         )
-        seen = np.nonzero(~np.isnan(scaled))
+        cells = sampled(~np.isnan(scaled), _POOL * self.rows, np.random.default_rng(self.seed))
+        seen = np.divmod(cells, panel.width)
         values = np.full(wanted.shape, np.nan)
         values[wanted] = self.fit_table(design.table(*seen), scaled[seen], design.table(*np.nonzero(wanted)))
         return np.asarray(values * size)

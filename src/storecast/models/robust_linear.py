@@ -1,5 +1,7 @@
 """`linear` under absolute loss, so that one odd period moves little."""
 
+from typing import Self
+
 import numpy as np
 from pydantic import PositiveInt
 
@@ -11,6 +13,7 @@ from storecast.models.linear import Linear, Terms
 _SMOOTHING = 0.05
 # Absolute loss pulls no harder on a large error, so `linear`'s penalties would flatten a yearly peak.
 _PENALTY = 0.1
+_REHEARSAL_ITERATIONS = 3
 
 
 class RobustLinear(Linear):
@@ -19,6 +22,9 @@ class RobustLinear(Linear):
 
     def cost(self, panel: Panel) -> float:
         return 3 * self.iterations * super().cost(panel)
+
+    def lighter(self) -> Self:
+        return self.model_copy(update={"iterations": min(self.iterations, _REHEARSAL_ITERATIONS)})
 
     def fit_all(self, terms: Terms, sales: Array) -> Array:
         # Starting from least squares would let a huge outlier set the scale of everything.

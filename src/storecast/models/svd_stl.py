@@ -9,6 +9,7 @@ from storecast.arrays import Array, carry_forward, fill
 from storecast.data.panel import Panel
 from storecast.models.base import Learner, Partition, Prediction
 from storecast.models.christmas import shift_christmas
+from storecast.models.imports import IMPORTING
 from storecast.models.low_rank import low_rank, members
 
 _ALPHAS = np.array([0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.9])
@@ -58,7 +59,8 @@ def _bridged(sales: Array, season: int) -> Array:
 
 def _seasonal(shape: Array, season: int, width: int) -> Array:
     """[width] the seasonal part, with its last cycle repeated. Less than one cycle has none."""
-    from statsmodels.tsa.seasonal import STL
+    with IMPORTING:
+        from statsmodels.tsa.seasonal import STL
 
     if len(shape) <= season:
         return np.zeros(width)

@@ -1,6 +1,6 @@
 """Support vector regression for each series, with features and target standardised."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from storecast.arrays import Array
 from storecast.data.panel import Panel
 from storecast.features.components import standardise
+from storecast.models.imports import IMPORTING
 from storecast.models.regression import Regression
 
 
@@ -26,8 +27,13 @@ class Svm(Regression):
         rows = (~np.isnan(panel.past)).sum(axis=1)
         return float((1e-3 + 1e-7 * rows**2 * max(1, self.c * self.gamma * 10) ** 0.3).sum())
 
+    def lighter(self) -> Self:
+        """Repeats that differ in the tenth they leave out share one rehearsal."""
+        return self.model_copy(update={"leave_out": None})
+
     def regress(self, train: Array, target: Array, new: Array) -> Array:
-        from sklearn.svm import SVR
+        with IMPORTING:
+            from sklearn.svm import SVR
 
         if not self.pca:
             train, new = standardise(train, new)

@@ -7,6 +7,7 @@ the GIL. The builder is private, which is why scikit-learn is pinned to one mino
 import numpy as np
 
 from storecast.arrays import Array
+from storecast.models.imports import IMPORTING
 
 _NO_LIMIT = 2**31 - 1
 
@@ -15,9 +16,10 @@ def bagged_trees(
     train: Array, target: Array, new: Array, *, trees: int, features: float, split: int, rows: int, seed: int
 ) -> Array:
     """The mean prediction for `new` of trees that each see at most `rows` draws, and a share of `features` a split."""
-    from sklearn.tree._criterion import MSE
-    from sklearn.tree._splitter import BestSplitter
-    from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
+    with IMPORTING:
+        from sklearn.tree._criterion import MSE
+        from sklearn.tree._splitter import BestSplitter
+        from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
     train, new = np.asfortranarray(train, np.float32), np.ascontiguousarray(new, np.float32)
     # The builder takes a variance under 1e-16 for none, whatever the unit of sales.

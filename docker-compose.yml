@@ -29,7 +29,7 @@ services:
 
   server:
     <<: *storecast
-    command: [storecast, serve, --server-only, --host, 0.0.0.0, --port, "4200"]
+    command: storecast serve --server-only --host 0.0.0.0 --port 4200
     environment:
       PREFECT_SERVER_API_AUTH_STRING: *auth
       PREFECT_SERVER_DATABASE_DRIVER: postgresql+asyncpg
@@ -73,7 +73,7 @@ services:
   dask-scheduler:
     <<: *storecast
     profiles: [dask]
-    command: [dask, scheduler, --host, 0.0.0.0, --port, "8786", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+    command: dask scheduler --host 0.0.0.0 --port 8786 --no-dashboard --dashboard-address 127.0.0.1:0
     healthcheck:
       test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 8786)).close()"]
       interval: 10s
@@ -82,7 +82,7 @@ services:
   dask-worker:
     <<: *storecast
     profiles: [dask]
-    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --memory-limit, "0", --no-dashboard]
+    command: dask worker tcp://dask-scheduler:8786 --nthreads 1 --memory-limit 0 --no-dashboard --dashboard-address 127.0.0.1:0
     environment: *client
     volumes: *data
     deploy:

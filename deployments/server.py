@@ -35,8 +35,8 @@ def configured_api() -> str | None:
 def any_server(scheduler: str | None = None) -> Iterator[None]:
     """The configured server; else one for this command alone, on a free port and with a random password."""
     if url := configured_api():
-        require_reachable(url)
-        yield
+        with external_server(url):
+            yield
     elif scheduler and not is_loopback(urlsplit(f"//{scheduler.rpartition('//')[2]}").hostname or ""):
         raise InputError(
             f"The Dask workers of {scheduler} cannot reach a Prefect server that is embedded here. "
@@ -47,14 +47,18 @@ def any_server(scheduler: str | None = None) -> Iterator[None]:
             yield
 
 
-def require_reachable(url: str) -> None:
+@contextmanager
+def external_server(url: str) -> Iterator[None]:
+    """Fail in a sentence if the server cannot be used, now or within the block."""
     try:
         with get_client(sync_client=True) as client:
             client.hello()
+        yield
     except httpx.HTTPError as error:
+        reason = str(error).partition("\n")[0] or type(error).__name__
         raise RunError(
-            f"The Prefect server at {url} cannot be used: {str(error).partition(chr(10))[0]}. Check that it "
-            "runs, and check PREFECT_API_URL and PREFECT_API_AUTH_STRING."
+            f"The Prefect server at {url} cannot be used: {reason}. Check that it runs, and check "
+            "PREFECT_API_URL and PREFECT_API_AUTH_STRING."
         ) from None
 
 

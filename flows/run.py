@@ -33,7 +33,7 @@ def carry_out(order: Order) -> str:
     schedule = order.config.schedule
     retries = schedule.retries if order.scheduled else 0
     reading = read_task.with_options(retries=retries, retry_delay_seconds=60 * schedule.retry_minutes)
-    with _watched(order):
+    with watched(order):
         return str(_finish(reading(_whole(order))).path)
 
 
@@ -43,7 +43,7 @@ def run_as_flow(run: Run) -> Outcome:
 
     @flow(name=run.order.kind, flow_run_name=f"{run.order.kind} as of {run.as_of}", persist_result=False)
     def prepared() -> None:
-        with _watched(run.order):
+        with watched(run.order):
             run.enforce(run.checks)
             outcomes.append(_finish(run))
 
@@ -65,7 +65,7 @@ def _whole(value: object) -> Any:
 
 
 @contextmanager
-def _watched(order: Order) -> Iterator[None]:
+def watched(order: Order) -> Iterator[None]:
     """Send the library's log and any failed checks to the UI, and fail the run at its deadline."""
     library, handler = logging.getLogger("storecast"), APILogHandler()
     library.setLevel(logging.INFO)

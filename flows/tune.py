@@ -7,7 +7,7 @@ from prefect.artifacts import create_markdown_artifact
 from pydantic import Field
 
 from storecast.config import load_config
-from storecast.flows.run import _watched as watched
+from storecast.flows.run import watched
 from storecast.pipeline.tuning import Search
 from storecast.report.markdown import markdown_table
 from storecast.runs.order import Run, read

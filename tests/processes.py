@@ -72,6 +72,9 @@ def started(command, log, **options):
         )
     try:
         yield process
+    except BaseException:
+        print(Path(log).read_text()[-6000:])
+        raise
     finally:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
@@ -80,7 +83,6 @@ def started(command, log, **options):
                 process.wait(30)
             for member in alive(family):
                 member.kill()
-        print(Path(log).read_text()[-6000:])
 
 
 def finish(*arguments, env=None, **options):

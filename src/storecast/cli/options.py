@@ -28,7 +28,7 @@ def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str
 
 
 DAY = _Day()
-config_argument = click.argument("config", type=click.Path(path_type=Path))
+config_argument = click.argument("config", default="storecast.toml", type=click.Path(path_type=Path))
 models_option = click.option(
     "--models", metavar="A,B", callback=_names, help="Models in place of the config's."
 )

@@ -13,6 +13,7 @@ import click
 if TYPE_CHECKING:
     import polars as pl
 
+    from storecast.config import Config
     from storecast.runs.order import Order
     from storecast.runs.steps import Outcome
 
@@ -40,6 +41,17 @@ def running(stopped: int = 1) -> Iterator[None]:
         library.propagate = True
 
 
+@contextmanager
+def started_prefect(config: "Config") -> Iterator[None]:
+    # A failure is told once, in a sentence; Prefect would add a traceback for each task and flow.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    click.echo("Starting Prefect.", err=True)
+    from storecast.deployments.server import any_server
+
+    with any_server(config.run.scheduler):
+        yield
+
+
 def execute(*orders: "Order", no_prefect: bool) -> None:
     """All inputs are read before Prefect starts, so that bad input does not wait for it."""
     from storecast.runs.order import read
@@ -49,12 +61,7 @@ def execute(*orders: "Order", no_prefect: bool) -> None:
     if no_prefect:
         outcomes = [run_plainly(run) for run in runs]
     else:
-        # A failure is told once, in a sentence; Prefect would add a traceback for each task and flow.
-        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-        from storecast.deployments.server import any_server
-
-        click.echo("Starting Prefect.", err=True)
-        with any_server(orders[0].config.run.scheduler):
+        with started_prefect(orders[0].config):
             from storecast.flows.run import run_as_flow
 
             outcomes = [run_as_flow(run) for run in runs]

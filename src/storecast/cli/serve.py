@@ -1,5 +1,4 @@
 import os
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -26,7 +25,7 @@ def serve_command(configs: tuple[Path, ...], host: str, port: int, server_only: 
     os.environ.setdefault("PREFECT_RUNNER_PROCESS_LIMIT", "2")
     with running(stopped=0):
         from storecast.deployments.catalogue import Chain, check_apart, deployments
-        from storecast.deployments.server import configured_api, full_server, require_reachable
+        from storecast.deployments.server import configured_api, external_server, full_server
         from storecast.deployments.serving import serve
 
         chains = [Chain(*pair) for pair in loaded]
@@ -35,9 +34,7 @@ def serve_command(configs: tuple[Path, ...], host: str, port: int, server_only: 
             (each, chain.config.run.deadline_minutes) for chain in chains for each in deployments(chain)
         ]
         external = None if server_only else configured_api()
-        if external:
-            require_reachable(external)
-        with nullcontext() if external else full_server(host, port) as server:
+        with external_server(external) if external else full_server(host, port) as server:
             click.echo(
                 f"Prefect's UI is at {str(configured_api()).removesuffix('/api')}. Ctrl-C stops serving."
             )

@@ -1,6 +1,5 @@
 """`storecast tune`: a grid search over one model's options."""
 
-import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import click
 
 from storecast.cli import options
-from storecast.cli.running import echo_table, running
+from storecast.cli.running import echo_table, running, started_prefect
 
 
 def _values(text: str) -> list[Any]:
@@ -77,10 +76,7 @@ def tune_command(
             with Pool(settings.run) as pool:
                 tuned = tune(search, run, pool.map)
         else:
-            os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-            from storecast.deployments.server import any_server
-
-            with any_server(settings.run.scheduler):
+            with started_prefect(settings):
                 from storecast.flows.tune import tune_as_flow
 
                 tuned = tune_as_flow(search, run)

@@ -33,7 +33,7 @@ class Progress:
 
     def __enter__(self) -> Self:
         if self._count:
-            self._tell()
+            self._tell(f"Fitting {self._count} jobs, {self._workers} at a time")
             # The context tells Prefect's log handler which run the lines belong to.
             threading.Thread(target=copy_context().run, args=(self._tick,), daemon=True).start()
         return self
@@ -58,23 +58,21 @@ class Progress:
     def _tick(self) -> None:
         pause = _FIRST_PAUSE
         while not self._over.wait(pause):
-            self._tell()
+            spent = _duration(time.monotonic() - self._start)
+            self._tell(f"{self._finished} of {self._count} jobs done in {spent}")
             pause = min(pause * 1.5, _LAST_PAUSE)
 
-    def _tell(self) -> None:
+    def _tell(self, standing: str) -> None:
         left = self.remaining()
         seconds = sum(left.values())
-        line = (
-            f"Fitting: {self._finished} of {self._count} jobs done after "
-            f"{duration(time.monotonic() - self._start)}, about {duration(max(seconds, 1))} to go"
-        )
+        line = f"{standing}: about {_duration(max(seconds, 1))} to go"
         if seconds > _LONG:
             log.warning("%s, most of it for %s.", line, max(left, key=left.__getitem__))
         else:
             log.info("%s.", line)
 
 
-def duration(seconds: float) -> str:
+def _duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

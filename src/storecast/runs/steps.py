@@ -2,12 +2,15 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from storecast.config import Config
 from storecast.lifetime import deadline
 from storecast.models.seasonal_naive import SeasonalNaive
 from storecast.pipeline.jobs import Map
@@ -48,16 +51,23 @@ def run_plainly(run: Run) -> Outcome:
         return publish(run, result)
 
 
-def compute(run: Run, map_jobs: Map) -> Result:
-    start, config = time.perf_counter(), run.order.config
+@contextmanager
+def work_store(config: Config) -> Iterator[Store]:
+    """The config's work folder, cleared before of what killed runs left, and after of unused fits."""
     with Store(config.run.work or str(config.output.folder / "work")) as store:
         store.clear_dead_runs()
+        yield store
+        store.clear_unused_fits(config.run.keep_fits_days)
+
+
+def compute(run: Run, map_jobs: Map) -> Result:
+    start = time.perf_counter()
+    with work_store(run.order.config) as store:
         if run.order.kind == "backtest":
             result = run_backtest(run.request, store, map_jobs)
         else:
             result = run_forecast(run.request, store, map_jobs)
             result.tables["baseline"] = _baseline(run.request, result.tables["all_models"], store, map_jobs)
-        store.clear_unused_fits(config.run.keep_fits_days)
     run.timings["compute"] = time.perf_counter() - start
     return result
 
@@ -71,8 +81,7 @@ def publish(run: Run, result: Result) -> Outcome:
             tables, previous = _reviewed(run, tables)
         draft = folder.draft()
         for name, table in tables.items():
-            with (draft / f"{name}.parquet").open("wb") as file:
-                table.write_parquet(file)
+            write_table(table, draft / f"{name}.parquet")
         report, warnings = _report(run, tables, previous, draft / "report.html")
         run.timings["publish"] = time.perf_counter() - start
         manifest, withheld = _manifest(run, result, warnings), run.withheld()
@@ -82,6 +91,14 @@ def publish(run: Run, result: Result) -> Outcome:
         if order.config.output.keep:
             folder.retain(order.config.output.keep)
     return Outcome(path, manifest, tables, report, withheld)
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    try:
+        with path.open("wb") as file:
+            table.write_parquet(file)
+    except pl.exceptions.ComputeError as error:  # How polars tells of a full disk.
+        raise OSError(f"{path} could not be written: {error}") from None
 
 
 def _baseline(request: Request, all_models: pl.DataFrame, store: Store, map_jobs: Map) -> pl.DataFrame:

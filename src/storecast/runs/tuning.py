@@ -8,10 +8,9 @@ import polars as pl
 
 from storecast.errors import InputError
 from storecast.pipeline.jobs import Map
-from storecast.pipeline.store import Store
 from storecast.pipeline.tuning import Search, shuffled_errors
 from storecast.runs.order import Order, Run
-from storecast.runs.steps import compute
+from storecast.runs.steps import compute, work_store, write_table
 
 FOLDER = "tune"
 
@@ -38,7 +37,7 @@ def tune(search: Search, run: Run, map_jobs: Map) -> Tuned:
             f"No fold has sales that {metric} can score. Choose other [backtest] folds, or another metric."
         )
     if search.shuffled:
-        with Store(search.config.run.work or str(run.order.folder.path / "work")) as store:
+        with work_store(search.config) as store:
             tables["shuffled"] = shuffled_errors(run.request, search.shuffled, store, map_jobs)
         means = tables["shuffled"].group_by("model").agg(shuffled_rmse=pl.col("value").mean())
         tables["leaderboard"] = tables["leaderboard"].join(means, on="model", maintain_order="left")
@@ -51,7 +50,7 @@ def _save(order: Order, tables: dict[str, pl.DataFrame]) -> Path:
     with order.folder.locked():
         draft = order.folder.draft()
         for name, table in tables.items():
-            table.write_parquet(draft / f"{name}.parquet")
+            write_table(table, draft / f"{name}.parquet")
         path.mkdir(exist_ok=True)
         (path / "shuffled.parquet").unlink(missing_ok=True)
         for file in draft.iterdir():

@@ -3,7 +3,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+from storecast.errors import InputError
 from storecast.pipeline.store import Store, write_arrays
 
 OLD = time.time() - 100 * 86_400
@@ -50,3 +52,8 @@ def test_a_fit_that_lost_its_bytes_counts_as_missing(tmp_path):
         file = stored(store, "a")
         file.write_bytes(file.read_bytes()[:100])
         assert not store.has(store.fit("a" * 32))
+
+
+def test_an_unknown_kind_of_address_names_the_setting():
+    with pytest.raises(InputError, match=r"\[run\] work = 'bucket://work'"):
+        Store("bucket://work")

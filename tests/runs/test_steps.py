@@ -110,9 +110,10 @@ def test_only_a_scheduled_run_fails_on_stale_data(chain):
 
 
 def test_a_rerun_by_hand_replaces_a_scheduled_run_that_is_dated_after_the_data(chain):
-    first = scheduled(chain, LAST + timedelta(2)).path.name
-    chain.run("forecast")
-    assert chain.target() != first
+    scheduled(chain, LAST + timedelta(2))
+    for _ in range(2):
+        chain.run("forecast")
+    assert chain.target() == chain.runs()[2]
     assert chain.manifest()["as_of"] == str(LAST + timedelta(2))
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from storecast.arrays import Array
+from storecast.errors import InputError, RunError
 
 _DAY = 86_400
 _LONGEST_RUN = 7 * _DAY  # An object store has no locks, so only age shows there that a run has died.
@@ -27,20 +28,24 @@ class Store:
     """On a disk or in an object store. Staged panels are removed on exit; fits stay."""
 
     def __init__(self, location: str) -> None:
-        self._files, self._root = fsspec.url_to_fs(location)
+        try:
+            self._files, self._root = fsspec.url_to_fs(location)
+        except (ImportError, ValueError) as error:
+            raise InputError(
+                f"[run] work = {location!r}: {error}. Give a folder, or s3://bucket/key."
+            ) from None
         self._local = "file" in self._files.protocol
         self._staging = f"{self._root}/staging/{int(time.time())}-{uuid.uuid4().hex}"
         self._used: set[str] = set()
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
-        for folder in ("staging", "fits"):
-            self._files.makedirs(f"{self._root}/{folder}", exist_ok=True)
         if self._local:
+            self._files.makedirs(f"{self._root}/fits", exist_ok=True)
             self._closing.enter_context(FileLock(f"{self._staging}.lock"))
             self._files.makedirs(self._staging)
         else:
-            self._files.touch(f"{self._staging}.lock")
+            self._mark()
         self._closing.callback(self._remove, self._staging, f"{self._staging}.lock")
         return self
 
@@ -86,6 +91,15 @@ class Store:
                     if name.endswith(".partial") or age > days * _DAY:
                         self._files.rm_file(path)
         self._files.invalidate_cache()
+
+    def _mark(self) -> None:
+        try:
+            self._files.touch(f"{self._staging}.lock")
+        except Exception as error:  # Each object store's client has errors of its own.
+            raise RunError(
+                f"Cannot write to {self._files.unstrip_protocol(self._root)}: {error}. "
+                "Check [run] work and the credentials in the environment."
+            ) from None
 
     def _other_runs(self) -> set[str]:
         found = {path.removesuffix(".lock") for path in self._list("staging")} - {self._staging}

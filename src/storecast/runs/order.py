@@ -109,8 +109,11 @@ def _default_as_of(order: Order, dataset: Dataset) -> date:
     """The end of the data; but a scheduled run is dated after that, and its rerun must be able to replace it."""
     if latest := order.folder.current("forecast"):
         published = Manifest.read(latest)
-        if published.scheduled and published.sales_until <= dataset.last_day:
-            return max(dataset.last_day, published.as_of)
+        if (
+            published.as_of > dataset.last_day
+            and freshness(dataset, published.as_of, order.config.gate).passed
+        ):
+            return published.as_of
     return dataset.last_day
 
 

@@ -93,3 +93,11 @@ def test_a_fault_in_a_workbook_has_the_row_number_that_excel_shows(tmp_path):
 def test_a_column_of_lists_is_refused(tmp_path):
     pl.DataFrame({"store": [[1]], "date": FRIDAYS[:1], "sales": [1]}).write_parquet(tmp_path / "s.parquet")
     assert "'store' holds List(Int64) values" in refusal(tmp_path, sales="s.parquet")
+
+
+@pytest.mark.parametrize(("odd", "value"), [("7", 7), ("7.5", 7.5), ("7 ", 7), ("€7", 7)])
+def test_one_odd_cell_deep_in_a_large_file_of_whole_numbers_is_read(tmp_path, odd, value):
+    rows = [f"{store:05},{day},12,{'x' * 200}" for store in range(1000) for day in FRIDAYS]
+    rows[4001] = rows[4001].replace(",12,", f",{odd},")
+    dataset = load(tmp_path, text(rows, HEADER + ",remark"))
+    assert (dataset.keys[0, 0], dataset.sales.sum()) == ("00000", 12 * 5999 + value)

@@ -129,6 +129,11 @@ class DataConfig(FileFormat):
         made = (*self.keys, *(flag for table in self.tables for flag in table.since))
         return tuple(dict.fromkeys(name for name in names if name and name not in made))
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The columns that are text even where they hold only digits."""
+        return tuple(name for name in (*self.keys, *self.categorical, self.group, self.region) if name)
+
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
         core = [*self.keys, self.date, self.target]

@@ -59,7 +59,8 @@ def _largest_sheet(location: str, form: FileFormat) -> Sheet:
     if sheets is None:
         raise reader.findings.error()
     return max(
-        sheets, key=lambda sheet: len(sheet.header) * (len(sheets) == 1 or len(sheet.read([pl.first()])))
+        sheets,
+        key=lambda sheet: len(sheet.header) * (len(sheets) == 1 or len(sheet.read(lambda _: [pl.first()]))),
     )
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import lru_cache
 from statistics import median_high
 
 from storecast.data.findings import quoted, some
@@ -13,6 +14,7 @@ from storecast.errors import InputError
 HEAD_ROWS = 60
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """A column name without the differences that people do not see."""
     return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -50,7 +52,8 @@ class Wanted:
         if not any(filled):
             return 0, (0, 0)
         usual = median_high(count for count in filled if count)
-        named = [len(self.positions(row)) for row in rows]
+        names = {folded(name) for name in (*self.required, *self.optional, *self.rename)}
+        named = [len(names.intersection(map(folded, row))) for row in rows]
         best = max(range(len(rows)), key=lambda at: (named[at], filled[at] >= usual, -at))
         return best, (named[best], filled[best])
 

@@ -42,7 +42,7 @@ def read_inputs(config: DataConfig, reader: Reader) -> Inputs:
 
     def columns(*more: str) -> Wanted:
         wide = (config.date, config.target) if more else None
-        return Wanted((*cell, *more), config.described, config.keys, wide, config.rename, config.constants)
+        return Wanted((*cell, *more), config.described, config.labels, wide, config.rename, config.constants)
 
     sales = read(config.sales, config, columns(config.target), None, True)
     order, form = sales.order if sales else None, config.model_copy(update={"sheet": None})

@@ -36,7 +36,7 @@ class Grid:
 def table_columns(table: TableConfig, config: DataConfig) -> Wanted:
     starts = tuple(name for since in table.since.values() for name in since.columns)
     optional = (*(() if table.on else (*config.keys, config.date)), *config.described)
-    return Wanted((*(table.on or ()), *starts), optional, config.keys, rename=config.rename)
+    return Wanted((*(table.on or ()), *starts), optional, config.labels, rename=config.rename)
 
 
 def place_table(rows: Rows, dated: bool, absent: str, grid: Grid, findings: Findings) -> Layer:

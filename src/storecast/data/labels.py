@@ -1,6 +1,7 @@
 """Text columns as their distinct values and a code a row, so that each value is looked at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,12 +13,22 @@ from storecast.arrays import Array
 class Labels:
     names: pl.Series
     """Sorted and distinct. A blank is ""."""
-    codes: Array
-    """[row] int32 positions in `names`."""
+    ranks: Array
+    """int32: the position in `names` of each value as the file spells it."""
+    spellings: pl.Series
+    """[row] positions in `ranks`."""
+
+    @cached_property
+    def codes(self) -> Array:
+        """[row] int32 positions in `names`."""
+        return self.rows(np.arange(len(self.names), dtype=np.int32))
 
     def rows(self, chosen: pl.Series | Array) -> Array:
-        """[row] the entry of `chosen`, which has one for each name."""
-        return np.asarray(np.asarray(chosen)[self.codes])
+        """[row] the entry of `chosen`, which has one for each name. Read-only."""
+        return pl.Series(np.asarray(chosen)[self.ranks]).gather(self.spellings).to_numpy()
+
+    def keep(self, mask: Array) -> "Labels":
+        return Labels(self.names, self.ranks, self.spellings.filter(mask))
 
 
 def as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
@@ -33,11 +44,12 @@ def read_labels(column: pl.Series) -> Labels:
         column = column.to_frame().select(text).to_series()
     assert isinstance(column.dtype, pl.Categorical)
     written = column.dtype.categories.to_series().extend_constant(None, 1).fill_null("")
-    codes = column.to_physical().fill_null(len(written) - 1).to_numpy().view(np.int32)
+    spellings = column.to_physical().fill_null(len(written) - 1).rechunk()
     used = np.zeros(len(written), bool)
-    used[codes] = True
+    used[spellings.to_numpy()] = True
+    used[-1] |= column.is_empty()
     tidy = written.filter(used).str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
     tidy = tidy.str.replace_all("^[\\s\0\ufeff\u200b]+|[\\s\0\ufeff\u200b]+$", "")
     ranks = np.zeros(len(written), np.int32)
     ranks[used] = tidy.rank("dense").to_numpy() - 1
-    return Labels(tidy.unique().sort(), ranks[codes])
+    return Labels(tidy.unique().sort(), ranks, spellings)

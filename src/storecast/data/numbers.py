@@ -63,11 +63,12 @@ class Numbers:
 def read_numbers(table: Table, name: str, *, flags: bool = False) -> Numbers:
     """With `flags`, words such as TRUE and no are 1 and 0, and the values are float32."""
     column, precision = table.frame[name], pl.Float32 if flags else pl.Float64
-    if not column.dtype.is_temporal() and not isinstance(column.dtype, pl.Categorical):
-        plain = column.cast(precision, strict=False)
-        if plain.null_count() == column.null_count() and _is_plain(column, plain, table.form.decimal):
-            return Numbers(plain.to_numpy())
+    coded = column.dtype.is_temporal() or isinstance(column.dtype, pl.Categorical)
+    if not coded and (plain := _plain(column, precision, table.form.decimal)) is not None:
+        return Numbers(plain)
     labels = read_labels(column)
+    if (plain := _plain(labels.names.replace("", None), precision, table.form.decimal)) is not None:
+        return Numbers(labels.rows(plain))
     # Where fields end at commas, or cells are typed, a point is a decimal point unless the values speak against it.
     trust_point = all(part.separator == "," for part in table.parts)
     values, cells = _parse(labels, table.form.decimal, trust_point, flags)
@@ -76,13 +77,19 @@ def read_numbers(table: Table, name: str, *, flags: bool = False) -> Numbers:
     return Numbers(labels.rows(values.cast(precision)), None if clean else labels.rows(cells), words)
 
 
-def _is_plain(column: pl.Series, numbers: pl.Series, decimal: str | None) -> bool:
-    if any(abs(bound) > _LARGEST for bound in (numbers.min(), numbers.max()) if isinstance(bound, float)):
-        return False
-    if column.dtype != pl.String:
-        return True
-    pointed = column.filter(column.str.contains(".", literal=True)).head(1000)
-    return pointed.is_empty() or (decimal != "," and not pointed.str.contains(_EITHER).all())
+def _plain(column: pl.Series, precision: type[pl.DataType], decimal: str | None) -> Array | None:
+    """The values of a clean column; None if any needs a closer look."""
+    numbers = column.cast(precision, strict=False)
+    bounds = (numbers.min(), numbers.max())
+    if numbers.null_count() > column.null_count() or any(
+        abs(b) > _LARGEST for b in bounds if isinstance(b, float)
+    ):
+        return None
+    if column.dtype == pl.String:
+        pointed = column.filter(column.str.contains(".", literal=True)).head(1000)
+        if len(pointed) and (decimal == "," or pointed.str.contains(_EITHER).all()):
+            return None
+    return numbers.to_numpy()
 
 
 def _parse(labels: Labels, decimal: str | None, trust_point: bool, flags: bool) -> tuple[pl.Series, Array]:

@@ -7,19 +7,23 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
 import polars as pl
 
 from storecast.config.data import FileFormat
-from storecast.data.dates import looks_like_date
-from storecast.data.findings import Findings, quoted, some
+from storecast.data.delimited import open_delimited
+from storecast.data.findings import Findings, quoted
 from storecast.data.header import Wanted, missing_columns
 from storecast.data.labels import as_text
 from storecast.data.limits import check_rows
-from storecast.data.sheets import OVERFLOW, Sheet, frame_sheet, open_sheets
+from storecast.data.sheets import OVERFLOW, Sheet, frame_sheet
 from storecast.data.sources import read_files
 from storecast.data.table import Part, Table
+from storecast.data.wide import lengthened, period_columns
+from storecast.data.workbook import open_workbook
 from storecast.errors import InputError
+
+Kinds = Mapping[str, pl.Categorical]
+"""Each column's dictionary, which all the files of a table share."""
 
 
 @dataclass
@@ -38,7 +42,7 @@ class Reader:
             return
         for name, content in read_files(location, self.findings):
             with self.findings.gathering():
-                yield open_sheets(name, content, form, wanted)
+                yield _open(name, content, form, wanted)
 
     def read(self, location: str, form: FileFormat, wanted: Wanted) -> Table | None:
         """None if a problem, which is recorded, leaves nothing to go on with."""
@@ -49,7 +53,7 @@ class Reader:
             for sheets in self.files(location, form, wanted):
                 with findings.gathering():
                     pieces += [
-                        self._take(sheet, form, wanted, kinds) for sheet in _usable(sheets, form, wanted)
+                        self._take(sheet, form, wanted, kinds) for sheet in self._usable(sheets, form, wanted)
                     ]
                 check_rows(location, sum(part.size for part, _ in pieces))
         if len(findings.problems) > before:
@@ -66,44 +70,68 @@ class Reader:
             )
         return replace(table, frame=table.frame.drop(OVERFLOW)).keep(~spilled)
 
+    def _usable(self, sheets: list[Sheet], form: FileFormat, wanted: Wanted) -> list[Sheet]:
+        """The sheets of one file that have the required columns: a workbook may also hold notes."""
+        present = [{*wanted.positions(sheet.header), *_constants(sheet, wanted)} for sheet in sheets]
+        for sheet, names in zip(sheets, present, strict=True):
+            names.update(wanted.wide if wanted.wide and period_columns(sheet, form, wanted) else ())
+        # Where no column is required, the fullest sheet sets the standard.
+        needed = wanted.required or sorted(max(present, key=len)) or wanted.optional
+        lacking = [[name for name in needed if name not in names] for names in present]
+        if all(lacking):
+            nearest = lacking.index(min(lacking, key=len))
+            raise missing_columns(sheets[nearest].name, lacking[nearest], sheets[nearest].header)
+        for sheet, names in zip(sheets, lacking, strict=True):
+            if 0 < len(names) < len(needed):
+                self.findings.notes.append(
+                    f"{Path(sheet.name).name} was not read: it has no {quoted(names[0])}."
+                )
+        return [sheet for sheet, names in zip(sheets, lacking, strict=True) if not names]
+
     def _take(
-        self, sheet: Sheet, form: FileFormat, wanted: Wanted, kinds: Mapping[str, pl.Categorical]
+        self, sheet: Sheet, form: FileFormat, wanted: Wanted, kinds: Kinds
     ) -> tuple[Part, pl.DataFrame]:
-        schema, columns = sheet.body.collect_schema(), {}
-        for name, value in _constants(sheet, wanted).items():
-            columns[name] = pl.repeat(value, pl.len()).cast(kinds[name])
-        for name, (at, *others) in wanted.positions(sheet.header).items():
-            kind = schema[str(at)]
-            if others or not is_plain(kind):
-                what = "is there twice" if others else f"holds {kind} values"
-                raise InputError(f"{sheet.name}: column {quoted(name)} {what}. Keep one, of plain values.")
-            columns[name] = pl.col(str(at))
-            if name in wanted.text or not (kind.is_numeric() or kind.is_temporal() or kind == pl.Boolean):
-                # Sales figures seldom repeat, so a dictionary of them would only cost time.
-                plain = wanted.wide and name == wanted.wide[1]
-                columns[name] = as_text(columns[name], kind).cast(pl.String if plain else kinds[name])
-        if OVERFLOW in schema:
-            columns[OVERFLOW] = pl.col(OVERFLOW).str.strip_chars() != ""
-        periods = {f"\0{at}": pl.col(str(at)) for at in _period_columns(sheet, form, wanted)}
-        frame = sheet.read([column.alias(name) for name, column in (columns | periods).items()])
+        periods = period_columns(sheet, form, wanted)
+        frame = sheet.read(
+            lambda schema: [
+                *_columns(sheet, schema, wanted, kinds),
+                *(pl.nth(at).alias(name) for name, at in periods.items()),
+            ]
+        )
         height = frame.height
         if periods and wanted.wide:
-            date, target = wanted.wide
-            check_rows(sheet.name, height * len(periods))
-            frame = frame.unpivot(list(periods), index=list(columns), variable_name=date, value_name=target)
-            dates = {name: sheet.header[int(name[1:])] for name in periods}
-            frame = frame.with_columns(pl.col(date).replace_strict(dates).cast(kinds[date]))
-            self._note_unread(sheet, form, wanted)
-        header = tuple(sheet.header)
-        return Part(
-            sheet.name, len(frame), sheet.first_row, height, sheet.separator, header, bool(periods)
-        ), frame
+            frame = lengthened(frame, periods, sheet, wanted, self.findings).cast(
+                {wanted.wide[0]: kinds[wanted.wide[0]]}
+            )
+        header, wide = tuple(sheet.header), bool(periods)
+        return Part(sheet.name, len(frame), sheet.first_row, height, sheet.separator, header, wide), frame
 
-    def _note_unread(self, sheet: Sheet, form: FileFormat, wanted: Wanted) -> None:
-        periods = _period_columns(sheet, form, wanted)
-        others = [name for at, name in enumerate(sheet.header) if at > periods[0] and at not in periods]
-        if unread := [quoted(name) for name in others if name.strip() and not wanted.positions([name])]:
-            self.findings.notes.append(f"{Path(sheet.name).name}: {some(unread)} was not read as a period.")
+
+def _open(name: str, content: bytes, form: FileFormat, wanted: Wanted) -> list[Sheet]:
+    if content.startswith(b"PAR1"):
+        return [frame_sheet(name, pl.scan_parquet(content))]
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return open_workbook(name, content, form.sheet, wanted)
+    return [open_delimited(name, content, form.encoding, wanted)]
+
+
+def _columns(sheet: Sheet, schema: pl.Schema, wanted: Wanted, kinds: Kinds) -> list[pl.Expr]:
+    """The wanted columns under their config names. Text is dictionary-coded as it is read."""
+    constants = _constants(sheet, wanted).items()
+    columns = {name: pl.repeat(value, pl.len()).cast(kinds[name]) for name, value in constants}
+    for name, (at, *others) in wanted.positions(sheet.header).items():
+        kind = schema[str(at)]
+        if others or not is_plain(kind):
+            what = "is there twice" if others else f"holds {kind} values"
+            raise InputError(f"{sheet.name}: column {quoted(name)} {what}. Keep one, of plain values.")
+        columns[name] = pl.col(str(at))
+        if name in wanted.text or not (kind.is_numeric() or kind.is_temporal() or kind == pl.Boolean):
+            # Sales figures seldom repeat, so a dictionary of them would only cost time.
+            plain = wanted.wide and name == wanted.wide[1]
+            columns[name] = as_text(columns[name], kind).cast(pl.String if plain else kinds[name])
+    if OVERFLOW in schema:
+        columns[OVERFLOW] = ~pl.col(OVERFLOW).is_in(["", " "])
+    return [column.alias(name) for name, column in columns.items()]
 
 
 def is_plain(kind: pl.DataType) -> bool:
@@ -122,32 +150,7 @@ def _constants(sheet: Sheet, wanted: Wanted) -> dict[str, str]:
     return {name: list(given.values())[at[-1]] for name, at in wanted.positions(list(given)).items()}
 
 
-def _period_columns(sheet: Sheet, form: FileFormat, wanted: Wanted) -> list[int]:
-    if wanted.wide is None or wanted.positions(sheet.header).keys() & set(wanted.wide):
-        return []
-    return np.flatnonzero(looks_like_date(pl.Series(sheet.header, dtype=pl.String), form)).tolist()
-
-
-def _usable(sheets: list[Sheet], form: FileFormat, wanted: Wanted) -> list[Sheet]:
-    """The sheets of one file that have the required columns: a workbook may also hold notes."""
-
-    def lacking(sheet: Sheet) -> list[str]:
-        present = {*wanted.positions(sheet.header), *_constants(sheet, wanted)}
-        present.update(wanted.wide if wanted.wide and _period_columns(sheet, form, wanted) else ())
-        return (
-            [name for name in wanted.required if name not in present]
-            if present
-            else [*wanted.required] or [*wanted.optional]
-        )
-
-    if usable := [sheet for sheet in sheets if not lacking(sheet)]:
-        most = max(len(wanted.positions(sheet.header)) for sheet in usable)
-        return [sheet for sheet in usable if wanted.required or len(wanted.positions(sheet.header)) == most]
-    nearest = min(sheets, key=lambda sheet: len(lacking(sheet)))
-    raise missing_columns(nearest.name, lacking(nearest), nearest.header)
-
-
-def _stack(frames: tuple[pl.DataFrame, ...], kinds: Mapping[str, pl.Categorical]) -> pl.DataFrame:
+def _stack(frames: tuple[pl.DataFrame, ...], kinds: Kinds) -> pl.DataFrame:
     """A column that files store in different ways becomes text, which is then read like any other."""
     types = {name: {frame.schema[name] for frame in frames if name in frame.columns} for name in kinds}
     mixed = [name for name in kinds if len(types[name]) > 1 and not all(t.is_numeric() for t in types[name])]

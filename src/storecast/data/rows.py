@@ -43,7 +43,7 @@ class Rows:
     def keep(self, mask: Array) -> Self:
         if mask.all():
             return self
-        keys = {name: Labels(labels.names, labels.codes[mask]) for name, labels in self.keys.items()}
+        keys = {name: labels.keep(mask) for name, labels in self.keys.items()}
         values = None if self.values is None else self.values[mask]
         return replace(self, table=self.table.keep(mask), keys=keys, days=self.days[mask], values=values)
 

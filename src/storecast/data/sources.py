@@ -1,6 +1,5 @@
 """From a location in the config to the bytes of its files, each read once."""
 
-import gzip
 import hashlib
 import re
 import zipfile
@@ -8,6 +7,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path, PurePosixPath
+
+from isal import igzip, isal_zlib
 
 from storecast.data.findings import Findings
 from storecast.data.limits import check_size
@@ -41,7 +42,7 @@ def read_files(location: str, findings: Findings) -> Iterator[tuple[str, bytes]]
         findings.inputs[name] = "sha256:" + hashlib.sha256(content).hexdigest()
         try:
             yield from _unpack(name, content)
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+        except (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, RuntimeError) as error:
             raise InputError(f"{name}: cannot be unpacked ({error}). Export or copy it again.") from None
 
 
@@ -117,7 +118,7 @@ def _unpack(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
 def _gunzip(name: str, content: bytes) -> bytes:
     """A gzip file does not state its size, so each chunk's ratio projects it."""
     packed, chunks = BytesIO(content), []
-    with gzip.GzipFile(fileobj=packed) as stream:
+    with igzip.IGzipFile(fileobj=packed) as stream:
         while chunk := stream.read(_CHUNK):
             chunks.append(chunk)
             check_size(name, sum(map(len, chunks)) * len(content) // packed.tell(), len(content))

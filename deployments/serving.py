@@ -73,9 +73,21 @@ async def _poll(served: Served, server: "Popen[bytes] | None") -> None:
     main, polling = asyncio.current_task(), asyncio.create_task(runner.start())
     assert main
     await asyncio.sleep(0)
-    # In place of the handler that the runner has just set, which waits for its runs to finish.
+    # In place of the handler that the runner has just set, which would leave this loop running.
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, main.cancel)
+    try:
+        await _patrol(polling, deadlines, server)
+    except asyncio.CancelledError:
+        if runner.started:
+            await runner.astop()
+            await asyncio.wait([polling], timeout=_PATROL_SECONDS)
+        raise
+
+
+async def _patrol(
+    polling: "asyncio.Task[None]", deadlines: Mapping[UUID, timedelta], server: "Popen[bytes] | None"
+) -> None:
     while not (await asyncio.wait([polling], timeout=_PATROL_SECONDS))[0]:
         if server and server.poll() is not None:
             raise RunError("The Prefect server has stopped. Start `storecast serve` again.")

@@ -1,10 +1,8 @@
 """Debian's Chromium under Playwright. Keep it open for one module at most: its event loop blocks others."""
 
-import os
-import shutil
 from contextlib import contextmanager
 
-import pytest
+from tests.processes import program
 
 _QUIET = (
     "--disable-gpu",
@@ -18,12 +16,10 @@ _QUIET = (
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium")
-    if program is None:
-        (pytest.fail if os.environ.get("STORECAST_NO_SKIPS") else pytest.skip)("no chromium on the PATH")
+    path = program("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
         yield browser
         browser.close()

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from storecast.config import Config, load_config, parse_config
 from storecast.config.data import DataConfig
 from storecast.config.forecast import BacktestConfig, ForecastConfig
+from storecast.config.section import Section
 from storecast.config.service import RunConfig
 from storecast.data.dataset import Dataset
 from storecast.data.load import load_dataset
@@ -25,7 +26,12 @@ from storecast.pipeline.store import Store
 
 Source = pl.DataFrame | pl.LazyFrame | str | Path
 
-_TABLES = {"data": DataConfig, "forecast": ForecastConfig, "backtest": BacktestConfig, "run": RunConfig}
+_TABLES: dict[str, type[Section]] = {
+    "data": DataConfig,
+    "forecast": ForecastConfig,
+    "backtest": BacktestConfig,
+    "run": RunConfig,
+}
 
 
 def forecast(source: Source, *, as_of: date | str | None = None, **settings: Any) -> pl.DataFrame:

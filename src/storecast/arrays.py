@@ -77,3 +77,18 @@ def group_means(values: Array, groups: Array) -> Array:
 def dense_codes(labels: Array) -> Array:
     """Codes from 0 to n - 1, in the sorted order of `labels`."""
     return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+
+
+def moving_mean(values: Array, span: int) -> Array:
+    """The mean of the known cells among the `span` periods around each; NaN where there are none."""
+    from scipy.ndimage import uniform_filter1d
+
+    span |= 1
+    known = ~np.isnan(values)
+    if known.all():
+        known = np.ones(values.shape[-1], bool)
+    else:
+        values = np.where(known, values, 0)
+    count = uniform_filter1d(known.astype(values.dtype), span, mode="constant")
+    count[count < 0.5 / span] = np.nan
+    return np.asarray(uniform_filter1d(values, span, mode="constant") / count)

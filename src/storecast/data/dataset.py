@@ -79,7 +79,7 @@ class Dataset:
     def group_codes(self) -> Array:
         if self.group is None:
             return np.zeros(len(self.keys), np.int32)
-        return self.group.fill_null("").rank("dense").cast(pl.Int32).to_numpy() - 1
+        return (self.group.fill_null("").rank("dense").cast(pl.Int32) - 1).to_numpy()
 
     def take(self, rows: Array) -> Self:
         """The dataset of the series at the sorted positions `rows`."""

@@ -68,10 +68,8 @@ class Periods:
 
     def containing(self, days: Array | date) -> Array:
         """The index of the period that each day falls in."""
-        unit = "M" if self.frequency == "monthly" else "D"
-        since = np.asarray(days, "datetime64[D]").astype(f"datetime64[{unit}]") - np.datetime64(
-            self.first, unit
-        )
+        unit = "datetime64[M]" if self.frequency == "monthly" else "datetime64[D]"
+        since = np.asarray(days, "datetime64[D]").astype(unit) - np.asarray(self.first, unit)
         return np.asarray(since.astype(np.int64) // (7 if self.frequency == "weekly" else 1))
 
     def ended_by(self, day: date) -> int:

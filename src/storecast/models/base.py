@@ -11,7 +11,8 @@ from storecast.arrays import Array
 from storecast.data.panel import Panel
 from storecast.data.periods import Frequency
 
-Partition = Literal["series", "group", "all"]
+Partition = Literal["series", "group", "pool", "all"]
+"""A pool is all the series or, where they are too many for one worker's memory, a share with few groups."""
 
 
 @dataclass(frozen=True)

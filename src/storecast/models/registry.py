@@ -10,6 +10,7 @@ from storecast.models.base import Model
 
 # Each lives in the module of its name.
 MODELS = {
+    "auto": "Auto",
     "naive": "Naive",
     "seasonal_naive": "SeasonalNaive",
     "mean": "Mean",

@@ -27,7 +27,7 @@ def ridge(
     pull = np.broadcast_to(prior, (len(target), size)) * penalty
     coefficients = np.empty((len(target), size))
     step = max(1, _BLOCK_CELLS // max(size * size, target.shape[1] * (len(own) + 1)))
-    products = _products(shared)
+    products = overlaps(shared)
     for start in range(0, len(target), step):
         rows = slice(start, start + step)
         weights = weight[rows].astype(np.float64)
@@ -41,7 +41,7 @@ def ridge(
         for matrix in (weights, *columns):
             alike &= (matrix == matrix[usual]).all(axis=1)
         distinct = np.r_[usual, np.flatnonzero(~alike)]
-        grams = _grams(shared, products, [x[distinct] for x in columns], weights[distinct])
+        grams = gram_matrices(shared, products, [x[distinct] for x in columns], weights[distinct])
         grams[:, np.arange(size), np.arange(size)] += penalty
         block = coefficients[rows]
         block[alike] = solve(grams[0], moments[alike].T).T
@@ -57,20 +57,22 @@ def fitted(shared: Array, own: Sequence[Array], coefficients: Array) -> Array:
     return values
 
 
-def _products(shared: Array) -> tuple[Array, Array, Array]:
+def overlaps(shared: Array) -> tuple[Array, Array, Array]:
     """The pairs of columns that ever overlap, which for dummies is few, and their products by period."""
     used = (shared != 0).astype(np.float32)
     left, right = np.nonzero(np.triu(used.T @ used))
     return left, right, shared[:, left] * shared[:, right]
 
 
-def _grams(shared: Array, products: tuple[Array, Array, Array], own: list[Array], weight: Array) -> Array:
+def gram_matrices(
+    shared: Array, products: tuple[Array, Array, Array], own: list[Array], weight: Array
+) -> Array:
     common = shared.shape[1]
     grams = np.zeros((len(weight), common + len(own), common + len(own)))
     left, right, by_period = products
     grams[:, left, right] = grams[:, right, left] = weight @ by_period
     if own:
-        stacked = np.stack(own, axis=1, dtype=np.float64)
+        stacked = np.stack(own, axis=1, dtype=weight.dtype)
         weighted = stacked * weight[:, None]
         cross = (weighted.reshape(-1, weight.shape[1]) @ shared).reshape(len(weight), len(own), common)
         grams[:, common:, :common] = cross

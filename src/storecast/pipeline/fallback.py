@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from storecast.arrays import Array, divide, fill, group_means, known_mean, known_median
+from storecast.arrays import Array, divide, fill, group_means, known_mean
 from storecast.data.cut import Status
 from storecast.pipeline.standing import Standing
 
+_NEW_LINE = 0.05
 _FAILED = len(Status)
 REASONS = pl.Series(
     "fallback",
@@ -43,9 +44,15 @@ def _like_peers(forecast: Array, standing: Standing, stores: Array, groups: Arra
     own = standing.level * np.clip(growth, 1 / 3, 3)
 
     level = np.where(standing.status == Status.SHORT, own, ahead)
-    typical = fill(_medians(level, groups), fill(known_median(level)))
-    store_size = np.clip(fill(_medians(divide(level, typical), stores), 1.0), 0.2, 5)
-    return np.asarray(fill(own, typical * store_size)[:, None] * np.clip(shape, 0, 10))
+    typical = _among_peers(level, groups, 0.5)
+    store_size = np.clip(_quantiles(divide(level, typical), stores, 0.5), 0.2, 5)
+    # A new store is like the others. A line that a trading store has done without is one of its small ones.
+    new = fill(_among_peers(level, groups, _NEW_LINE) * np.minimum(store_size, 1), typical)
+    return np.asarray(fill(own, new)[:, None] * np.clip(shape, 0, 10))
+
+
+def _among_peers(level: Array, groups: Array, quantile: float) -> Array:
+    return fill(_quantiles(level, groups, quantile), fill(_quantiles(level, 0 * groups, quantile)))
 
 
 def _pooled_ratio(top: Array, bottom: Array, groups: Array) -> Array:
@@ -54,7 +61,7 @@ def _pooled_ratio(top: Array, bottom: Array, groups: Array) -> Array:
     return np.asarray(divide(group_means(top, groups), group_means(bottom, groups), everyone)[groups])
 
 
-def _medians(values: Array, groups: Array) -> Array:
-    """For each series, the median of its group's known values."""
+def _quantiles(values: Array, groups: Array, quantile: float) -> Array:
+    """For each series, that quantile of its group's known values."""
     frame = pl.DataFrame({"value": values, "group": groups}, nan_to_null=True)
-    return frame.select(pl.col("value").median().over("group")).to_series().to_numpy()
+    return frame.select(pl.col("value").quantile(quantile, "linear").over("group")).to_series().to_numpy()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from storecast.data.panel import Panel
 from storecast.models.base import Learner
 from storecast.pipeline.staging import unpack
 from storecast.pipeline.store import read_arrays, write_arrays
+
+POOL_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -66,8 +69,17 @@ def run_job(job: Job) -> None:
 
 def partitions(model: Learner, panel: Panel) -> Array:
     """[series] a code that is the same for series which must be fitted together."""
+    if model.partition == "pool":
+        return _pools(panel)
     codes = {"series": np.arange(len(panel)), "group": panel.group, "all": np.zeros(len(panel), int)}
     return codes[model.partition]
+
+
+def _pools(panel: Panel) -> Array:
+    """Pools of one size, filled group by group. A panel that is one of them stays whole."""
+    count = ceil(len(panel) / max(1, POOL_CELLS // panel.width))
+    place = np.argsort(np.argsort(panel.group, kind="stable"))
+    return np.asarray(place * count // len(panel))
 
 
 def _leave_out(panel: Panel, first: int | None) -> Panel:

@@ -135,7 +135,8 @@ class Plan:
         count = max(
             min(cost * share / _BATCH_SECONDS, _MOST_BATCHES), panel.sales.size * share / _BATCH_CELLS
         )
-        parts = _split(chosen, partitions(model, panel)[chosen], ceil(count))
+        count = len(panel) if model.partition == "pool" else ceil(count)
+        parts = _split(chosen, partitions(model, panel)[chosen], count)
         for number, part in enumerate(parts, 1):
             staged = whole if len(part) == len(panel) else _Staged(panel.take(part))
             fit = self.store.fit(fit_key(staged.key, model))

@@ -15,6 +15,7 @@ from storecast.data.dataset import Dataset, padded
 from storecast.errors import InputError
 from storecast.evaluation.folds import folds, window_at
 from storecast.models.base import Model
+from storecast.models.columns import check_columns
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,10 @@ def backtest_cells(dataset: Dataset, window: Window, actual: Array) -> Array:
 
 
 def _begun(dataset: Dataset, window: Window) -> Array:
-    begun = ~np.isnan(dataset.sales[:, : window.history]).all(axis=1)
-    if window.history >= dataset.length:
-        begun[:] = True if dataset.requested is None else begun | ~dataset.requested.any(axis=1)
-    return np.repeat(begun[:, None], window.horizon, axis=1)
+    has_row = ~np.isnan(dataset.sales[:, : window.history])
+    if dataset.unknown is not None:
+        has_row |= dataset.unknown[:, : window.history]
+    return np.repeat(has_row.any(axis=1, keepdims=True), window.horizon, axis=1)
 
 
 def _listed_ahead(dataset: Dataset, history: int) -> Array | None:
@@ -90,6 +91,7 @@ def _request(config: Config, dataset: Dataset, windows: Sequence[Window]) -> Req
         )
     models = config.build_models()
     for name, model in models.items():
+        check_columns(name, model, dataset)
         if objection := model.objection(dataset.periods.frequency):
             raise InputError(f"The model {name} cannot run on {dataset.periods.frequency} data: {objection}")
     return Request(config, dataset, models, tuple(windows))

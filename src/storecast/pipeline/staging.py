@@ -15,7 +15,7 @@ from storecast.data.periods import Periods
 from storecast.models.base import Learner
 
 _MATRICES = ("sales", "open", "holiday", "keys", "group", "region")
-_FITTING_CODE = ("arrays.py", "data/*.py", "features/*.py", "models/*.py", "pipeline/jobs.py")
+_FITTING_CODE = ("arrays.py", "data/*.py", "features/*.py", "models/**/*.py", "pipeline/jobs.py")
 _FITTING_LIBRARIES = ("lightgbm", "numpy", "scikit-learn", "scipy", "statsmodels")
 
 
@@ -60,7 +60,7 @@ def panel_key(arrays: Mapping[str, Array]) -> str:
     digest = hashlib.sha256()
     for name, array in arrays.items():
         digest.update(f"{name}{array.dtype}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()[:32]
 
 

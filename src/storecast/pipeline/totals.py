@@ -30,7 +30,7 @@ def totals_table(dataset: Dataset, outlook: Outlook, cells: Array, settings: For
 def horizon_table(dataset: Dataset, outlook: Outlook, cells: Array, settings: ForecastConfig) -> pl.DataFrame:
     """Each series' total over its forecast dates, which is what an order covers."""
     forecast, quantiles = _summed(outlook, cells, settings, lambda values: values.sum(axis=-1, keepdims=True))
-    wanted = cells.any(axis=1)
+    wanted = np.asarray(cells.any(axis=1))
     first, last = cells.argmax(axis=1), cells.shape[1] - 1 - cells[:, ::-1].argmax(axis=1)
     labels = dataset.keys.filter(wanted).with_columns(
         pl.Series(name, dataset.periods.dates(outlook.window.history + leads[wanted]))

@@ -1,0 +1,71 @@
+"""One regression a series, shrunk toward its group's, which is shrunk toward the chain's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from storecast.arrays import Array, divide, fill, group_sums
+from storecast.models.ridge import gram_matrices, overlaps
+
+_DOUBT_PERIODS = 0.5
+# A squared t-statistic past which a series or group is let go its own way, as Easter eggs must be at Easter.
+_STRIKING = 3.0
+
+
+def pooled_ridge(
+    shared: Array, own: Sequence[Array], target: Array, weight: Array, groups: Array, correlation: float
+) -> Array:
+    """[series, feature] coefficients. The first four arguments are those of `ridge`, weights being 1 / variance.
+
+    `correlation` is that of the errors of two series in one group: the higher, the less a group's many series say.
+    """
+    weighted = fill(target) * weight
+    moments = np.column_stack([weighted @ shared, *(np.einsum("st,st->s", weighted, x) for x in own)])
+    grams = gram_matrices(shared, overlaps(shared), list(own), weight)
+    worth = 1 / (1 + correlation * (np.bincount(groups) - 1))
+    group_grams = group_sums(grams, groups) * worth[:, None, None]
+    group_moments = group_sums(moments, groups) * worth[:, None]
+
+    one_period = weight.sum(axis=1) @ worth[groups] / max(1, weight.any(axis=0).sum())
+    coefficients = _chain(group_grams.sum(axis=0), group_moments.sum(axis=0), _DOUBT_PERIODS * one_period)
+    coefficients = np.tile(coefficients, (len(worth), 1))
+    if len(worth) > 1:
+        coefficients = _straying(coefficients, group_grams, group_moments)
+    return _straying(coefficients[groups], grams, moments).astype(np.float32)
+
+
+def _chain(gram: Array, moment: Array, doubt: float) -> Array:
+    """Each coefficient is shrunk toward zero by as much as it is in doubt."""
+    inverse = np.linalg.inv(gram + (doubt + 1) * np.eye(len(gram)))
+    evidence = (inverse @ moment) ** 2 / np.diag(inverse)
+    penalty = doubt + 1 + np.diag(gram) / np.maximum(evidence, 0.01)
+    return np.linalg.solve(gram + np.diag(penalty), moment)
+
+
+def _straying(prior: Array, grams: Array, moments: Array) -> Array:
+    """How far each may stray from `prior` is read, feature by feature, from how much all differ beyond their noise."""
+    diagonal = np.arange(prior.shape[1])
+    information = grams[:, diagonal, diagonal]
+    slope = moments - (grams @ prior[..., None])[..., 0]
+    surprise = divide(slope**2, information, 0.0) - (information > 1e-9)
+    # Those with the least noise would otherwise decide alone.
+    say = 1 / (1 + information / np.maximum(information.mean(axis=0), 1e-9))
+    usual = np.maximum(divide((say * surprise).sum(axis=0), (say * information).sum(axis=0), 0.0), 0)
+    variance = usual + divide(np.maximum(surprise - _STRIKING, 0), 2 * information, 0.0)
+    grams[:, diagonal, diagonal] += 1 / np.clip(variance, 1e-6, 1)
+    return np.asarray(prior + np.linalg.solve(grams, slope[..., None])[..., 0])
+
+
+def peer_means(values: Array, codes: Array, say: Array) -> Array:
+    """[series, column] the mean over the series that share a code, each weighted by its `say`."""
+    weight = ~np.isnan(values) * say[:, None]
+    return divide(group_sums(fill(values) * weight, codes), group_sums(weight, codes))[codes]
+
+
+def shared_correlation(errors: Array, groups: Array) -> float:
+    """The mean correlation of two series of one group, from errors of about unit size."""
+    counts = group_sums(~np.isnan(errors), groups).astype(np.float64)
+    errors = np.clip(fill(errors), -3, 3)
+    squares = np.square(errors).sum(dtype=np.float64)
+    products = np.square(group_sums(errors, groups)).sum(dtype=np.float64) - squares
+    return float(np.clip(divide(products * counts.sum(), (counts * (counts - 1)).sum() * squares, 0.0), 0, 1))

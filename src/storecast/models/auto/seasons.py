@@ -1,0 +1,97 @@
+"""The yearly season: several readings of earlier years, mixed as well as they have foretold later ones."""
+
+import numpy as np
+
+from storecast.arrays import Array, fill, moving_mean
+from storecast.data.panel import Panel
+from storecast.features.components import leading_axes
+from storecast.features.last_year import earlier_years, like_weekdays, read_at
+from storecast.models.auto.effects import detrended
+from storecast.models.auto.pooling import peer_means
+from storecast.models.low_rank import members
+
+_SMOOTHING = {"daily": 15, "weekly": 5, "monthly": 3}
+_YEAR_DECAY = 0.7
+_PATTERNS = 5
+_MIXING_CELLS = 100_000
+OWN, GROUP, PEERS = "own season", "group's season", "like series' season"
+# The mix that holds until a second year can tell a better one.
+_FIRST_MIX = {OWN: 0.35, PEERS: 0.55, GROUP: 0.1}
+_FIRST_MIX_WEIGHT = 0.02
+
+
+def seasons(
+    adjusted: Array, size: Array, groups: Array, stores: Array, span: int, panel: Panel
+) -> tuple[Array, dict[str, Array]]:
+    """[series, period] the season in the log sales `adjusted`, and the readings by name, NaN where there is none."""
+    periods, say = panel.periods, np.sqrt(size)
+    if panel.history < periods.year:
+        return np.zeros_like(adjusted), {}
+    # Near either end, the level is that of the nearest whole year: part of one would hold some of the season.
+    half = periods.year // 2
+    middles = np.clip(np.arange(panel.width), half, max(half, panel.history - 1 - half))
+    swing = adjusted - moving_mean(adjusted, periods.year)[:, middles]
+    # It is sales that move from one week to the next, not their logs.
+    own = np.log(earlier_years(np.exp(swing), periods, _YEAR_DECAY))
+    readings = _readings(own, groups, stores, say, _SMOOTHING[periods.frequency])
+    mix = _mix(adjusted, readings, size, span, slice(periods.year - 1, panel.history))
+    season = sum(weight * fill(reading) for weight, reading in zip(mix, readings.values(), strict=True))
+
+    # The first year has none before it. Its own season stands in, so that its levels compare with later ones.
+    first = swing[:, : periods.year + 1]
+    stand_in = fill(_like_series(first, peer_means(first, groups, say), groups)) * np.clip(mix.sum(), 0, 1)
+    season = np.asarray(season)
+    np.copyto(season[:, : first.shape[1]], stand_in, where=np.isnan(readings[OWN][:, : first.shape[1]]))
+
+    same_weekday = read_at(swing, like_weekdays(periods, panel.width, 1))
+    readings["own last year"] = same_weekday
+    readings["group's last year"] = peer_means(same_weekday, groups, say)
+    return season, readings
+
+
+def _readings(own: Array, groups: Array, stores: Array, say: Array, smoothing: int) -> dict[str, Array]:
+    group = peer_means(own, groups, say)
+    readings = {OWN: fill(own, group), GROUP: group, PEERS: _like_series(own, group, groups)}
+    for name in (OWN, GROUP):
+        readings[f"{name}, smoothed"] = moving_mean(readings[name], smoothing) + 0 * group
+    if groups.max() > 0:
+        readings["chain's season"] = peer_means(own, np.zeros_like(groups), say)
+        if stores.max() + 1 < len(own):
+            readings["store's season"] = peer_means(own - group, stores, say)
+    return readings
+
+
+def _like_series(values: Array, group: Array, groups: Array) -> Array:
+    """The group's mean, and as much of each series' difference from it as the group's main patterns explain."""
+    differences, smoothed = fill(values - group), group.copy()
+    for rows in members(groups):
+        if patterns := min(_PATTERNS, len(rows) // 4):
+            block = differences[rows]
+            axes = leading_axes(block / (block.std(axis=1, keepdims=True) + 0.02), patterns)
+            smoothed[rows] += block @ axes @ axes.T
+    return smoothed
+
+
+def _mix(adjusted: Array, readings: dict[str, Array], size: Array, span: int, seen: slice) -> Array:
+    """[reading] weights, by a robust regression of the periods `seen` on their readings."""
+    prior = np.array([_FIRST_MIX.get(name, 0) for name in readings])
+    rows = slice(None, None, 1 + adjusted[:, seen].size // _MIXING_CELLS)
+    blank = 0 * (adjusted[rows, seen] + readings[OWN][rows, seen])
+    known = ~np.isnan(blank)
+    if not known.any():
+        return prior.astype(np.float32)
+    target, *columns = (
+        detrended(fill(x[rows, seen]) + blank, span)[known] for x in (adjusted, *readings.values())
+    )
+    design = np.stack(columns, dtype=np.float64)
+    sizes = np.broadcast_to(size[rows, None] / size.mean(), known.shape)[known]
+    years_seen = known.any(axis=0).sum() / (seen.start + 1)
+    mix = prior
+    for _ in range(3):
+        error = np.abs(target - mix @ design)
+        weight = sizes / np.maximum(error, error.mean() + 1e-6)
+        penalty = (_FIRST_MIX_WEIGHT * weight.sum() / years_seen**2 + 1e-9) * np.eye(len(prior))
+        mix = np.linalg.solve(
+            (design * weight) @ design.T + penalty, (design * weight) @ target + penalty @ prior
+        )
+    return np.asarray(mix, np.float32)

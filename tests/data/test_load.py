@@ -35,7 +35,7 @@ def test_every_problem_is_reported_at_once_with_its_row(tmp_path):
 @pytest.mark.parametrize(
     ("future", "message"),
     [
-        ("store,date\nA,2024-02-16", "no series matches the sales"),
+        ("store,date\nA1,2024-02-16", "no series matches the sales"),
         ("store,date\na,2024-02-17", "is not a Friday"),
         ("store,date\na,2024-02-16\na,2024-02-16", "repeated in row 2 and row 3"),
         ("store,date\na,2204-02-17", "over the limit of 1,100 weeks"),

@@ -47,7 +47,7 @@ def test_other_encodings_need_the_setting_that_the_error_names(tmp_path, encodin
     ("content", "message"),
     [
         ("", "is empty"),
-        (HEADER, "no usable row"),
+        (HEADER, "no row of data"),
         (text([*CLEAN[:4], "a,2024-02-02,1,234"]), "more fields than the header has in row 6"),
         (text([*CLEAN[:2], '"a,2024-01-19,12', *CLEAN[3:]]), "a quote in line 4 is not closed"),
         (text(CLEAN, "store,date,sale"), "no column 'sales'. Did you mean 'sale'?"),

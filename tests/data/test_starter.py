@@ -39,7 +39,7 @@ FILES = {
     ),
     "one series": (text([row[2:] for row in CLEAN[:6]], "date,sales"), {"constants": {"series": "all"}}),
     "a wide sheet": (
-        "shop,2024-01,2024-02,2024-03,Total\na,1,2,3,6\nb,1,2,4,7\n",
+        "shop,2024-01,2024-02,2024-03,Total\na,1,2,3,6\nb,1,2,4,7\n,,,,\n\n",
         {"keys": ["shop"], "frequency": "monthly"},
     ),
     "a name that the outputs use": (text(CLEAN, "model,date,actual"), {"keys": ["my_model"]}),

@@ -40,11 +40,20 @@ def test_codes_that_turn_to_letters_after_many_rows_stay_text(tmp_path):
     assert dataset.keys["store"].to_list() == stores
 
 
-def test_ids_that_differ_invisibly_are_one_and_visibly_are_noted(tmp_path):
-    names = ["Köln Süd", "Ko\u0308ln Süd", " Köln\u00a0Süd ", "KÖLN SÜD"]
+def test_ids_that_differ_invisibly_are_one(tmp_path):
+    names = ["Köln Süd", "Ko\u0308ln Süd", " Köln\u00a0Süd "]
     dataset = load(tmp_path, [f"{name},{day},1" for name, day in zip(names, FRIDAYS, strict=False)])
-    assert dataset.keys["store"].to_list() == ["KÖLN SÜD", "Köln Süd"]
-    assert "'KÖLN SÜD' and 'Köln Süd'" in dataset.notes[0]
+    assert dataset.keys["store"].to_list() == ["Köln Süd"]
+
+
+@pytest.mark.parametrize(
+    ("usual", "typed"), [("007", "7"), ("Dairy", "DAIRY"), ("12", "12.0"), ("A 1", "A1.")]
+)
+def test_similar_ids_are_two_series_only_if_they_share_a_date_or_the_config_says_so(tmp_path, usual, typed):
+    rows = [f"{usual},{day},1" for day in FRIDAYS[:5]] + [f"{typed},{FRIDAYS[5]},1"]
+    assert f"(store {typed!r})" in refusal(tmp_path, rows)
+    assert len(load(tmp_path, rows, similar_ids="separate").keys) == 2
+    assert "separate series" in load(tmp_path, [*rows, f"{usual},{FRIDAYS[5]},1"]).notes[0]
 
 
 @pytest.mark.parametrize("kind", [pl.Int16, pl.Float64, pl.String, pl.Categorical, pl.Enum(["7", "x"])])

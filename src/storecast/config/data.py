@@ -15,6 +15,8 @@ OUTPUT_COLUMN = re.compile(
     r"|count|bias|outside|q\d[\d._]*"
 )
 """The names that output tables use beside the keys, the group and the date."""
+SELECTOR = re.compile(r"\*|\^.*\$")
+"""Names that polars would take for a pattern of columns."""
 
 
 class FileFormat(Section):
@@ -114,6 +116,7 @@ class DataConfig(FileFormat):
     sum_to: Literal["daily", "weekly", "monthly"] | None = None
     week_label: Literal["end", "start"] = "end"
     week_ends: Annotated[Weekday, BeforeValidator(lambda day: str(day).lower())] = "sunday"
+    similar_ids: Literal["refuse", "separate"] = "refuse"
     rename: dict[str, str] = Field(default_factory=dict)
     constants: dict[str, str] = Field(default_factory=dict)
     tables: tuple[TableConfig, ...] = ()
@@ -153,10 +156,11 @@ class DataConfig(FileFormat):
 
     @model_validator(mode="after")
     def _no_clash_with_outputs(self) -> Self:
-        for name in (*self.keys, self.date, self.group or ""):
-            if OUTPUT_COLUMN.fullmatch(name):
+        written = (*self.keys, self.date, self.group)
+        for name in (*self.keys, self.date, self.target, *self.described):
+            if SELECTOR.fullmatch(name) or (name in written and OUTPUT_COLUMN.fullmatch(name)):
                 raise ValueError(
-                    f"the outputs have a column {name!r} of their own. Add "
+                    f"storecast keeps the column name {name!r} for itself. Add "
                     f'rename = {{ "{name}" = "my_{name}" }} and call it "my_{name}" in the config'
                 )
         return self

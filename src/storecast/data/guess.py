@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from storecast.config.data import OUTPUT_COLUMN, FileFormat
+from storecast.config.data import OUTPUT_COLUMN, SELECTOR, FileFormat
 from storecast.data.dates import NO_DAY, looks_like_date, read_dates
 from storecast.data.guess_keys import guess_keys
 from storecast.data.header import Wanted
@@ -33,6 +33,7 @@ def look_at(location: str, form: FileFormat) -> Look:
     wide = ("date", "sales") if periods.sum() > 1 else None
     plain = [is_plain(kind) for kind in sheet.body.collect_schema().dtypes()]
     names = [name for at, name in enumerate(header) if name and header.count(name) == 1 and plain[at]]
+    names = [name for name in names if not SELECTOR.fullmatch(name)]
     if wide:
         names = [name for name in names if header.index(name) < periods.argmax() and name.lower() not in wide]
     names += [name for name in folder_values(sheet.name) if name not in names]

@@ -16,7 +16,7 @@ from storecast.data.limits import check_cells
 from storecast.data.periods import Periods
 from storecast.data.rows import Rows
 from storecast.data.sales import check_absent, check_overlap, partly_missing
-from storecast.data.series import Series, describe, lookalikes, series_of
+from storecast.data.series import Series, check_lookalikes, describe, series_of
 from storecast.data.timeline import UNITS, find_periods, on_weekday, periods_of
 from storecast.errors import InputError
 
@@ -36,7 +36,7 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
     keys = _all_keys(own, planned, future.table.name, findings) if future and planned else own.keys
     series = own.codes if len(keys) == len(own.keys) else own.among(keys)
     layer, present = _place(config, rows, series, len(keys), periods, findings)
-    findings.notes += lookalikes(keys)
+    check_lookalikes(keys, present, config.similar_ids == "refuse", name, findings)
     sales, unknown = _sales(rows, layer, config.target, findings)
     length = sales.shape[1]
     if config.sum_to:

@@ -96,7 +96,9 @@ def read_rows(
     if numbers and any(part.wide for part in table.parts):
         data &= ~(table.wide(np.arange(len(table))) & numbers.are(Cell.BLANK))
     if not (data & ~broken).any():
-        raise InputError(f"{table.name}: has no usable row below its header. Export it again.")
+        if data.any():
+            raise InputError(findings.problems.pop())  # Every row is at fault, and that has been said.
+        raise InputError(f"{table.name}: has no row of data below its header. Export it again.")
     return replace(rows, table=table_only).keep(data & ~broken)
 
 

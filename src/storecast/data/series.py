@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from storecast.arrays import Array
-from storecast.data.findings import quoted, some
+from storecast.data.findings import Findings, quoted, some
 from storecast.data.rows import Rows
 
 _DIRECT = 20_000_000
@@ -56,21 +56,24 @@ def describe(columns: Sequence[str], values: Sequence[object]) -> str:
     return ", ".join(f"{name} {quoted(value)}" for name, value in zip(columns, values, strict=True))
 
 
-def lookalikes(keys: pl.DataFrame) -> list[str]:
-    """Notes on ids that may be one id typed in two ways. They stay apart: 85123A and 85123a can be two products."""
-    notes = []
-    for column in keys:
-        ids = column.unique().sort().alias("id").to_frame()
-        core = pl.col("id").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s|^0+|\.0*$", "")
-        alike = (
-            ids.group_by(core.alias("core"), maintain_order=True)
-            .agg("id")
-            .filter(pl.col("id").list.len() > 1)
+def check_lookalikes(keys: pl.DataFrame, present: Array, refuse: bool, name: str, findings: Findings) -> None:
+    """Ids such as 007 and 7, or Dairy and DAIRY. They are never merged: 85123A and 85123a can be two products.
+
+    If no two of them ever have a row in the same period, they are most likely one id typed in two ways.
+    """
+    core = pl.all().str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s|^0+|\.0*$", "")
+    numbered = keys.select(core).with_row_index("\0").group_by(keys.columns, maintain_order=True).agg("\0")
+    twins = numbered.filter(pl.col("\0").list.len() > 1)["\0"].to_list()
+    if not twins:
+        return
+    pairs = [
+        " and ".join(f"({describe(keys.columns, keys.row(row))})" for row in rows[:2]) for rows in twins[:2]
+    ]
+    what = f"differ only in case, spaces, leading zeros or a final point: {some(pairs, len(twins))}"
+    if refuse and not any((present[rows].sum(axis=0) > 1).any() for rows in twins):
+        findings.problems.append(
+            f"{name}: ids that never share a date {what}. Write them alike, or set "
+            'similar_ids = "separate" if they are different series.'
         )
-        if alike.height:
-            examples = [" and ".join(map(quoted, names)) for names in alike["id"].head(3)]
-            notes.append(
-                f"Ids in {quoted(column.name)} that differ only in case, spaces, zeros or a final point are separate "
-                f"series: {some(examples, alike.height)}."
-            )
-    return notes
+    else:
+        findings.notes.append(f"These are separate series, although their ids {what}.")

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from io import BytesIO
 
 from storecast.data.findings import quoted, some
@@ -14,9 +15,9 @@ from storecast.errors import InputError
 def open_workbook(name: str, content: bytes, chosen: str | None, wanted: Wanted) -> list[Sheet]:
     import fastexcel
 
-    if content.startswith(b"PK"):
-        _check_extent(name, content)
     try:
+        if content.startswith(b"PK"):
+            _check_extent(name, content)
         book = fastexcel.read_excel(content)
         titles = [title for title in book.sheet_names if chosen is None or folded(title) == folded(chosen)]
         if not titles:
@@ -24,7 +25,7 @@ def open_workbook(name: str, content: bytes, chosen: str | None, wanted: Wanted)
             raise InputError(f"{name}: no sheet {quoted(chosen)}. Set sheet to one of {present}.")
         loaded = [book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in titles]
         grids = {sheet.name: sheet.to_polars() for sheet in loaded if chosen or sheet.visible == "visible"}
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise damaged(name, error) from None
     sheets = []
     for title, grid in grids.items():

@@ -28,13 +28,14 @@ def timeline(backfill: Backfill) -> tuple[float, float]:
         return first, time.monotonic() - start
 
 
-def kill_at(backfill: Backfill, moment: float, first_fit: float) -> None:
-    """Moments past `first_fit` count from this run's own first fit, since start-up times vary."""
+def kill_at(backfill: Backfill, moment: float, first_fit: float) -> bool:
+    """False if the run was over by then. Moments past `first_fit` count from this run's own first fit."""
     with backfill.running() as process:
         if moment > first_fit:
             until(backfill.fitted, 0.01)
         time.sleep(moment - first_fit if moment > first_fit else moment)
         backfill.stop(process, signal.SIGKILL)
+        return bool(process.wait() == -signal.SIGKILL)
 
 
 def kill_while_publishing(backfill: Backfill) -> None:
@@ -63,11 +64,12 @@ def trials(backfill: Backfill, kills: int) -> Iterator[str]:
     rng = random.Random(0)
     timeline(backfill)  # The first also creates Prefect's database.
     first_fit, end = timeline(backfill)
-    for number in range(kills):
+    while kills:
         # Start-up is most of the time and little of the risk, so it gets one kill in four.
-        moment = rng.uniform(0, first_fit) if number % 4 == 0 else rng.uniform(first_fit, end)
-        kill_at(backfill, moment, first_fit)
-        yield f"SIGKILL at {moment / end:.0%} of the run"
+        moment = rng.uniform(0, first_fit) if kills % 4 == 0 else rng.uniform(first_fit, end)
+        if kill_at(backfill, moment, first_fit):
+            kills -= 1
+            yield f"SIGKILL at {moment / end:.0%} of the run"
     kill_while_publishing(backfill)
     yield "SIGKILL while publishing"
     kill_a_worker(backfill)

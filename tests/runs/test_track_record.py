@@ -58,3 +58,11 @@ def test_a_change_of_quantiles_leaves_earlier_runs_out_of_coverage_only(chain):
     chain.configure("quantiles = [0.05, 0.95]\n")
     chain.run("forecast")
     assert set(chain.table("latest/track_record")["metric"]) == {"wape", "mae", "bias"}
+
+
+def test_a_run_whose_tables_were_deleted_by_hand_is_left_out(chain):
+    for back in (2, 1):
+        chain.run("forecast", "--as-of", LAST - back * WEEK)
+    (chain.out / "runs" / chain.runs()[0] / "forecasts.parquet").unlink()
+    chain.run("forecast")
+    assert set(chain.table("latest/track_record")["lead"]) == {1}

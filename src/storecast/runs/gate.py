@@ -19,6 +19,7 @@ _LATE_DAYS = {"daily": 3, "weekly": 0, "monthly": 7}
 _LIKE = 8  # A period is compared with this many before it; a day, with those of its weekday.
 _EVIDENCE = 4
 _FEW_STORES = 0.2
+_OFTEN = 0.1
 _YEAR_END = {(12, 24), (12, 25), (12, 26), (12, 31), (1, 1)}
 
 
@@ -60,19 +61,31 @@ def data_checks(dataset: Dataset, history: int, gate: GateConfig) -> list[Check]
 def total_check(
     dataset: Dataset, history: int, forecasts: pl.DataFrame, previous: pl.DataFrame | None, gate: GateConfig
 ) -> Check:
-    """The total against the chain's best period, and against the published forecast of the same cells."""
+    """The total against the chain's best period, and against the same model's published forecast."""
     mean = float(forecasts["forecast"].sum()) / max(1, forecasts[dataset.date_name].n_unique())
     # The last period is the one under suspicion, so it sets no record.
-    best = np.nansum(dataset.sales[:, : min(history, dataset.length) - 1], axis=0).max(initial=0)
+    totals = np.nansum(dataset.sales[:, : min(history, dataset.length) - 1], axis=0)
+    best = totals.max(initial=0)
     passed = history <= _EVIDENCE or best == 0 or mean <= gate.max_jump * best
     detail = f"The forecast totals {mean:,.0f} a period, and the best period so far sold {best:,.0f}."
     if previous is not None:
-        shared = forecasts.join(previous, on=[*dataset.keys.columns, dataset.date_name], suffix=" before")
+        cells = [*dataset.keys.columns, dataset.date_name, "model"]
+        shared = forecasts.join(previous, on=cells, suffix=" before")
         now, before = float(shared["forecast"].sum()), float(shared["forecast before"].sum())
         if before > 0:
-            passed &= 1 / gate.max_jump <= now / before <= gate.max_jump
+            passed &= not _jumps(now, before, gate) or _erratic(totals, dataset.periods.week, gate)
             detail += f" It is {now / before:.2f} times the published forecast, on the rows they share."
     return Check("plausible total", bool(passed), detail if passed else f"The total jumps. {detail}")
+
+
+def _jumps(now: Array | float, before: Array | float, gate: GateConfig) -> Array:
+    return np.asarray(np.maximum(now, before) > gate.max_jump * np.minimum(now, before))
+
+
+def _erratic(totals: Array, week: int, gate: GateConfig) -> bool:
+    """Whether the chain's own weekly or monthly sales often jump that far, as those of a few slow series do."""
+    sums = totals[len(totals) % week :].reshape(-1, week).sum(axis=1)
+    return bool(_jumps(sums[1:], sums[:-1], gate).sum() > max(2, _OFTEN * len(sums)))
 
 
 def _loaded(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:

@@ -30,7 +30,12 @@ def track_record(request: Request, published: Mapping[Path, Manifest]) -> dict[s
     """`published` is in order of publication; of several runs with one as-of date, the last one stood."""
     dataset = request.dataset
     length = min(request.windows[0].history, dataset.length)
-    histories = {dataset.periods.ended_by(manifest.as_of): path for path, manifest in published.items()}
+    histories = {
+        dataset.periods.ended_by(manifest.as_of): path
+        for path, manifest in published.items()
+        # Someone who frees space by hand must not stop next week's forecast.
+        if all((path / file).exists() for file in _FILES.values())
+    }
     due = [(history, path) for history, path in histories.items() if 0 < history < length][-_MOST_RUNS:]
     if not due:
         empty = dataset.keys.clear().hstack(_BY_SERIES.to_frame())

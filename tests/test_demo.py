@@ -14,7 +14,7 @@ def test_the_demo_says_it_is_synthetic_and_ends_with_a_leaderboard_and_its_paths
     output = demo(tmp_path / "new").output
     assert "synthetic" in output
     board = output.partition("Leaderboard")[2].split()
-    assert {"linear", "svd_linear", "random_forest"} <= set(board)
+    assert {"auto", "linear", "svd_linear", "random_forest"} <= set(board)
     for file in ("latest/forecasts.parquet", "latest/report.html", "backtest/scores.parquet"):
         assert str(tmp_path / "new/out" / file) in board
         assert (tmp_path / "new/out" / file).is_file()

@@ -35,7 +35,7 @@ absent = "unknown"
 
 [forecast]
 horizon = {_HORIZON}
-models = ["linear", "svd_linear", "random_forest", "seasonal_naive"]
+models = ["auto", "linear", "svd_linear", "random_forest", "seasonal_naive"]
 metric = "wape"
 
 [backtest]

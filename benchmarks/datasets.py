@@ -15,11 +15,11 @@ class Contest:
     backtest: str
     target: float
 
-    def write(self, folder: Path) -> Path:
+    def write(self, folder: Path, metric: str | None = None) -> Path:
         path = folder / "storecast.toml"
         path.write_text(
             f"[data]\n{self.data.replace('DATA', str(DATA))}\n"
-            f'[forecast]\nhorizon = {self.horizon}\nmetric = "{self.metric}"\nmodels = ["auto"]\n'
+            f'[forecast]\nhorizon = {self.horizon}\nmetric = "{metric or self.metric}"\nmodels = ["auto"]\n'
             f"[backtest]\n{self.backtest}\n"
         )
         return path

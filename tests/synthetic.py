@@ -9,7 +9,7 @@ from storecast.config import parse_config
 from storecast.data.cut import Window, cut
 from storecast.data.dataset import Column, Dataset
 from storecast.data.periods import Periods
-from storecast.pipeline.jobs import run_job
+from storecast.pipeline.pool import fit
 from storecast.pipeline.request import backtest_request, forecast_request
 from storecast.pipeline.run import run_backtest, run_forecast
 from storecast.pipeline.store import Store
@@ -56,7 +56,7 @@ def make_config(models=("naive",), horizon=6, tables=None, **forecast):
 
 def run_in_turn(jobs):
     for job in jobs:
-        run_job(job)
+        fit(job)
 
 
 def forecast_tables(dataset, config, folder, as_of=None):

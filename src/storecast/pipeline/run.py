@@ -55,7 +55,7 @@ def run_backtest(request: Request, store: Store, map_jobs: Map) -> Result:
     cards: dict[str, dict[Window, Scorecard]] = {name: {} for name in request.models}
     forecasts = []
     for window in request.windows:
-        truth = _truth(dataset, plan.standings[window])
+        truth = truth_of(dataset, plan.standings[window])
         cells = backtest_cells(dataset, window, truth.actual)
         labels = tables.forecast_labels(dataset, window, cells)
         actual = pl.Series("actual", truth.actual[cells], nan_to_null=True)
@@ -75,7 +75,7 @@ def _fit(request: Request, store: Store, map_jobs: Map) -> Plan:
     return plan
 
 
-def _truth(dataset: Dataset, standing: Standing) -> Truth:
+def truth_of(dataset: Dataset, standing: Standing) -> Truth:
     window = standing.window
     sales = padded(actuals(dataset, min(window.width, dataset.length)), window.width)
     return Truth.after(

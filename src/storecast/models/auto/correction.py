@@ -10,7 +10,7 @@ from storecast.models.auto.aim import Aim
 from storecast.models.auto.examples import Examples
 
 # Gaps are cut off at this many usual errors: what a calm season teaches must not be scaled up to Christmas.
-_REACH = 3
+_REACH = 2
 # All series share a period's surprises, so what they have in common is only as sure as the weeks are many.
 _DOUBT_WEEKS = 10
 _OWN_LEVEL_DOUBT = 0.01

@@ -12,7 +12,7 @@ from storecast.models.auto.pooling import peer_means
 from storecast.models.auto.seasons import GROUP, OWN
 
 _MOST_ORIGINS = 150
-_HALF_LIFE_YEARS = 1.5
+_HALF_LIFE_YEARS = 1
 _WEEKLY_DECAY = 0.88
 _MEMORIES = ("last", "short", "usual", "long", "longest")
 _HALF_LIVES = {"daily": (2, 7, 21, 60, 180), "weekly": (0.5, 1.5, 4, 12, 36), "monthly": (0.4, 1, 2.5, 6, 15)}

@@ -15,7 +15,7 @@ _YEAR_DECAY = 0.7
 _PATTERNS = 5
 _MIXING_CELLS = 100_000
 OWN, GROUP, PEERS = "own season", "group's season", "like series' season"
-# The mix that holds until a second year can tell a better one.
+# The mix that holds until a second year can tell a better one, and is soon outweighed after that.
 _FIRST_MIX = {OWN: 0.35, PEERS: 0.55, GROUP: 0.1}
 _FIRST_MIX_WEIGHT = 0.02
 
@@ -90,7 +90,7 @@ def _mix(adjusted: Array, readings: dict[str, Array], size: Array, span: int, se
     for _ in range(3):
         error = np.abs(target - mix @ design)
         weight = sizes / np.maximum(error, error.mean() + 1e-6)
-        penalty = (_FIRST_MIX_WEIGHT * weight.sum() / years_seen**2 + 1e-9) * np.eye(len(prior))
+        penalty = (_FIRST_MIX_WEIGHT * weight.sum() / years_seen**4 + 1e-9) * np.eye(len(prior))
         mix = np.linalg.solve(
             (design * weight) @ design.T + penalty, (design * weight) @ target + penalty @ prior
         )

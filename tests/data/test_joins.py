@@ -81,3 +81,8 @@ def test_a_table_that_cannot_be_joined_is_refused(tmp_path, content, message):
 def test_a_table_may_have_its_own_encoding(tmp_path):
     content = "store,town\na,Köln\n".encode("cp1252")
     assert join(tmp_path, content, table={"encoding": "cp1252"}, group="town").group[0] == "Köln"
+
+
+def test_a_list_of_closures_leaves_all_other_days_open(tmp_path):
+    is_open = join(tmp_path, "store,date,open\nb,2024-01-12,0\n", open="open").open
+    same(is_open[:, :8], [[1] * 8, [1, 0, *[1] * 6]])

@@ -38,7 +38,7 @@ def test_every_problem_is_reported_at_once_with_its_row(tmp_path):
         ("store,date\nA1,2024-02-16", "no series matches the sales"),
         ("store,date\na,2024-02-17", "is not a Friday"),
         ("store,date\na,2024-02-16\na,2024-02-16", "repeated in row 2 and row 3"),
-        ("store,date\na,2204-02-17", "over the limit of 1,100 weeks"),
+        ("store,date\na,2104-02-15", "over the limit of 1,100 weeks"),
         ("store,date\na,2023-02-17", "before the first sale"),
         ("date\n2024-02-16", "no column 'store'"),
     ],

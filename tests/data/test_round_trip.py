@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storecast.data.periods import LAST_DAY, Periods
-from tests.data.files import dates, load, same
+from tests.data.files import CLEAN, HEADER, dates, load, same, text
 
 IDS = st.sampled_from(
     ["007", "7", "1E5", "NA", "Köln", "a/b", "..", "=1+1", "<b>", 'a "b", c', "x;y", "東京", "a\nb"]
@@ -90,3 +90,16 @@ def test_summed_lines_equal_a_plain_loop(tmp_path_factory, lines):
     rows = [f"{store},2024-04-{day + 1:02},{cents / 100}" for store, day, cents in lines]
     dataset = load(tmp_path_factory.mktemp("lines"), rows, sum_to="weekly", absent="zero")
     same(np.nan_to_num(dataset.sales), expected / 100)
+
+
+@given(st.lists(st.sampled_from(["", "a", "b", "z", "7"]), min_size=12, max_size=12), st.integers(2, 5))
+def test_later_rows_change_nothing_about_earlier_ones(tmp_path_factory, levels, length):
+    levels[0] = "m"
+    rows = [f"{row},{level},{level}" for row, level in zip(CLEAN, levels, strict=True)]
+    whole, early = (
+        load(tmp_path_factory.mktemp("rows"), text(part, HEADER + ",x,g"), known="x", group="g")
+        for part in (rows, rows[:length] + rows[6 : 6 + length])
+    )
+    same(whole.known["x"].values[:, :length], early.known["x"].values)
+    assert early.group[0] == whole.group[0]
+    assert early.periods == whole.periods

@@ -93,7 +93,7 @@ def as_date(day: int) -> date:
 
 
 def _numbered(days: pl.Series) -> Array:
-    real = days.is_between(date(1, 1, 1), date(9999, 12, 31))
+    real = days.is_between(date(2, 1, 1), date(9999, 12, 31))
     return days.to_physical().set(~real.fill_null(False), NO_DAY).to_numpy()
 
 

@@ -9,7 +9,7 @@ from storecast.config.data import DataConfig
 from storecast.config.forecast import MAX_HORIZON
 from storecast.data.dataset import Column, Dataset, padded
 from storecast.data.findings import Findings
-from storecast.data.inputs import Inputs
+from storecast.data.inputs import Tables
 from storecast.data.joins import Grid, flag_since, place_table
 from storecast.data.known import Layers
 from storecast.data.layer import Fold, Layer
@@ -17,12 +17,17 @@ from storecast.data.sales import excluded
 
 
 def with_descriptions(
-    dataset: Dataset, config: DataConfig, inputs: Inputs, layers: list[Layer], findings: Findings
+    dataset: Dataset,
+    config: DataConfig,
+    layers: list[Layer],
+    tables: Tables,
+    order: str | None,
+    findings: Findings,
 ) -> Dataset:
     """`layers` are those of the sales and the future."""
     keys, length = dataset.keys, dataset.length
-    grid = Grid(keys, dataset.periods, length + MAX_HORIZON, config.week_label)
-    joined, flags = _join(config, inputs, grid, findings)
+    grid = Grid(keys, dataset.periods, length + MAX_HORIZON, config.week_label, order)
+    joined, flags = _join(config, tables, grid, findings)
     source = Layers([*layers, *joined], len(keys), grid.reach, findings)
     # A column can be missing here only through a problem that has been recorded.
     held = {name for name in config.described if source.holding(name)}
@@ -60,16 +65,16 @@ def with_descriptions(
 
 
 def _join(
-    config: DataConfig, inputs: Inputs, grid: Grid, findings: Findings
+    config: DataConfig, tables: Tables, grid: Grid, findings: Findings
 ) -> tuple[list[Layer], dict[str, Column]]:
     """The layers of the joined tables, and their flags that turn on at a date."""
     layers, flags = [], {}
-    for table, rows in inputs.tables:
+    for table, rows in tables:
         names = rows.table.frame.columns
         with findings.gathering():
             layers.append(place_table(rows, config.date in names, table.absent, grid, findings))
             for name, since in table.since.items():
-                flags[name] = Column(flag_since(layers[-1], since, grid, inputs.sales.order, findings))
+                flags[name] = Column(flag_since(layers[-1], since, grid, findings))
         if not table.since and not set(config.described).intersection(names):
             findings.notes.append(
                 f"No column of {rows.table.short_name} is used. Name those you want in `known`."

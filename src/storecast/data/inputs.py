@@ -12,12 +12,14 @@ from storecast.data.rows import Rows, read_rows, without_strays
 from storecast.data.table import Table
 from storecast.errors import InputError
 
+Tables = list[tuple[TableConfig, Rows]]
+
 
 @dataclass(frozen=True)
 class Inputs:
     sales: Rows
     future: Rows | None
-    tables: list[tuple[TableConfig, Rows]]
+    tables: Tables
     events: Rows | None
 
 

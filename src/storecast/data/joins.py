@@ -31,6 +31,8 @@ class Grid:
     reach: int
     """The most periods that a forecast can need."""
     week_label: str
+    order: str | None
+    """How the sales write dates such as 03/04."""
 
 
 def table_columns(table: TableConfig, config: DataConfig) -> Wanted:
@@ -90,7 +92,7 @@ def _columns(rows: Rows, grid: Grid, findings: Findings) -> tuple[Array, Array |
     return periods_of(rows, own) - np.int32(columns[0]), columns - columns[0]
 
 
-def flag_since(layer: Layer, since: Since, grid: Grid, order: str | None, findings: Findings) -> Array:
+def flag_since(layer: Layer, since: Since, grid: Grid, findings: Findings) -> Array:
     """[series, reach] 0 before the period that holds the start and 1 from then on; all 0 if no start is given."""
     table = layer.table
     if layer.dated:
@@ -98,7 +100,7 @@ def flag_since(layer: Layer, since: Since, grid: Grid, order: str | None, findin
             f"{table.name}: `since` needs a table with one row a key. Leave the date out of `on`."
         )
     if since.date:
-        days = column_dates(table, since.date, order, week_day=1).days
+        days = column_dates(table, since.date, grid.order, week_day=1).days
         written = read_labels(table.frame[since.date])
         given = written.rows(~written.names.str.to_lowercase().is_in(["", "na", "n/a", "null", "-"]))
     else:

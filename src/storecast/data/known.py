@@ -40,7 +40,7 @@ class Layers:
             for layer, read in zip(layers, numbers, strict=True):
                 fix = f"; if the column holds codes, add it to categorical = [{quoted(name)}]"
                 self.findings.problems += read.faults(layer.table, name, fix)
-            column = Column(self._numeric(name, layers, [read.values for read in numbers], fold))
+            column = Column(self._numbers(name, layers, [read.values for read in numbers], fold))
         return column if layers[0].dated else Column(column.values[:, 0], column.categorical)
 
     def flag(self, name: str, fold: Fold, *, named: bool = False) -> Array:
@@ -57,7 +57,7 @@ class Layers:
                     layer.table.fault(name, "is not a flag", read.are(Cell.WORD), fix)
                 )
             values.append(np.where(read.are(Cell.AMBIGUOUS), np.float32(1), flags))
-        matrix = self._numeric(name, layers, values, fold) if named else self._merged(layers, values, fold)
+        matrix = self._numbers(name, layers, values, fold, ticked=1 if named else 0)
         return matrix if layers[0].dated else np.broadcast_to(matrix, (self.count, self.reach))
 
     def trait(self, name: str) -> pl.Series:
@@ -73,18 +73,27 @@ class Layers:
             )
         return names.gather(pl.Series(first, nan_to_null=True).cast(pl.Int32)).alias(name)
 
-    def _numeric(self, name: str, layers: list[Layer], values: list[Array], fold: Fold) -> Array:
-        lowest = min(np.fmin.reduce(part, initial=np.inf) for part in values)
-        ticks = lowest == 1 and max(np.fmax.reduce(part, initial=1) for part in values) == 1
-        matrix = self._merged(layers, [fill(part) if ticks else part for part in values], fold)
-        # A list of promotions has rows only where there is one.
-        if any(layer.absent == "zero" or (ticks and layer.series is not None) for layer in layers):
-            matrix = fill(padded(matrix, self.reach if layers[0].dated else 1))
-        if ticks and (matrix == 0).any():
+    def _numbers(
+        self, name: str, layers: list[Layer], values: list[Array], fold: Fold, ticked: int = 1
+    ) -> Array:
+        """A list of promotions holds only 1s, and a list of closures only 0s: `ticked`. The rest is the opposite."""
+        lowest = np.fmin.reduce([np.fmin.reduce(part) for part in values])
+        ticks = lowest == ticked and not any((part > ticked).any() for part in values)
+        if any(layer.absent == "zero" for layer in layers):
+            return self._completed(self._merged(layers, values, fold), layers, 0)
+        if not ticks:
+            return self._merged(layers, values, fold)
+        matrix = self._merged(layers, [fill(part, 1 - ticked) for part in values], fold)
+        if any(layer.series is not None for layer in layers):
+            matrix = self._completed(matrix, layers, 1 - ticked)
+        if (matrix == 1 - ticked).any():
             self.findings.notes.append(
-                f"{quoted(name)} is only ever 1 or not given, so not given counts as 0."
+                f"{quoted(name)} is only ever {ticked}; where not given, it counts as {1 - ticked}."
             )
         return matrix
+
+    def _completed(self, matrix: Array, layers: list[Layer], value: int) -> Array:
+        return fill(padded(matrix, self.reach if layers[0].dated else 1), value)
 
     def _coded(self, name: str, layers: list[Layer]) -> Array:
         names, codes = _levels(name, layers)
@@ -95,7 +104,7 @@ class Layers:
             np.minimum.at(first, code, layer.first_periods.astype(np.int32, copy=False))
         ranks = np.argsort(np.argsort(first, kind="stable")).astype(np.float32)
         matrix = self._merged(layers, [ranks[code] for code in codes], "max")
-        return fill(padded(matrix, self.reach if layers[0].dated else 1)) if sparse else matrix
+        return self._completed(matrix, layers, 0) if sparse else matrix
 
     def _merged(self, layers: list[Layer], values: list[Array], fold: Fold) -> Array:
         matrix, *others = (layer.spread(part, fold) for layer, part in zip(layers, values, strict=True))

@@ -1,7 +1,6 @@
 """Text columns as their distinct values and a code a row, so that each value is looked at once."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,7 @@ class Labels:
     spellings: pl.Series
     """[row] positions in `ranks`."""
 
-    @cached_property
+    @property
     def codes(self) -> Array:
         """[row] int32 positions in `names`."""
         return self.rows(np.arange(len(self.names), dtype=np.int32))

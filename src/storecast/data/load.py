@@ -28,8 +28,10 @@ def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None =
     inputs = read_inputs(config, reader)
     with findings.gathering():
         dataset, layers = place_sales(config, inputs, findings)
-        dataset = with_descriptions(dataset, config, inputs, layers, findings)
-        dataset = _with_events(dataset, config, inputs.events, findings)
+        tables, events, order = inputs.tables, inputs.events, inputs.sales.order
+        del inputs  # The sales' rows take several times the room of their matrix.
+        dataset = with_descriptions(dataset, config, layers, tables, order, findings)
+        dataset = _with_events(dataset, config, events, findings)
     if findings.problems:
         raise findings.error()
     return replace(dataset, inputs=findings.inputs, notes=tuple(dict.fromkeys(findings.notes)))

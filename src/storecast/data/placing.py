@@ -103,7 +103,8 @@ def _place(
     check_cells(rows.table.name, count, width)
     cells = periods_of(rows, periods)
     cells += series * np.int32(width)
-    layer = Layer(rows.table, cells, (count, width), folds=bool(config.sum_to))
+    table = replace(rows.table, frame=rows.table.frame.drop(config.date, config.target, strict=False))
+    layer = Layer(table, cells, (count, width), folds=bool(config.sum_to))
     present = layer.marks()
     if not layer.folds and np.count_nonzero(present) < len(rows):
         findings.problems.append(

@@ -73,10 +73,11 @@ class Reader:
     def _usable(self, sheets: list[Sheet], form: FileFormat, wanted: Wanted) -> list[Sheet]:
         """The sheets of one file that have the required columns: a workbook may also hold notes."""
         present = [{*wanted.positions(sheet.header), *_constants(sheet, wanted)} for sheet in sheets]
-        for sheet, names in zip(sheets, present, strict=True):
-            names.update(wanted.wide if wanted.wide and period_columns(sheet, form, wanted) else ())
+        for sheet, found in zip(sheets, present, strict=True):
+            found.update(wanted.wide if wanted.wide and period_columns(sheet, form, wanted) else ())
         # Where no column is required, the fullest sheet sets the standard.
-        needed = wanted.required or sorted(max(present, key=len)) or wanted.optional
+        fullest = max(present, key=len)
+        needed = wanted.required or sorted(fullest) or wanted.optional
         lacking = [[name for name in needed if name not in names] for names in present]
         if all(lacking):
             nearest = lacking.index(min(lacking, key=len))

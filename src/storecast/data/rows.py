@@ -121,6 +121,11 @@ def without_strays(rows: Rows, date: str, findings: Findings) -> Rows:
     days, counts = rows.calendar
     numbers = days.astype(np.int32)
     middle = numbers[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
+    if not 1900 <= as_date(middle).year < 2200:
+        fix = 'Correct the dates, or name their form, such as date_format = "%d/%m/%y".'
+        raise InputError(
+            rows.table.fault(date, "is outside the years 1900 to 2199", rows.days == middle, fix)
+        )
     stray = np.abs(numbers - middle) > MAX_YEARS * 365 / 2
     few, gaps = max(2, len(days) // 100), np.diff(numbers)
     for at in np.flatnonzero(gaps > 62):

@@ -10,6 +10,7 @@ from storecast.errors import InputError
 
 OVERFLOW = "\0overflow"
 """A CSV row's first field past the header's last."""
+_UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Sheet:
     def read(self, columns: Callable[[pl.Schema], Sequence[pl.Expr]]) -> pl.DataFrame:
         try:
             return self.body.select(columns(self.body.collect_schema())).collect(engine="streaming")
-        except (pl.exceptions.PolarsError, OSError) as error:
+        except _UNREADABLE as error:
             if not self.slower:
                 raise damaged(self.name, error) from None
         return replace(self, body=self.slower[0](), slower=self.slower[1:]).read(columns)
@@ -37,12 +38,12 @@ def frame_sheet(name: str, frame: pl.LazyFrame) -> Sheet:
     try:
         header = frame.collect_schema().names()
         check_rows(name, frame.select(pl.len()).collect().item())
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except _UNREADABLE as error:
         raise damaged(name, error) from None
     return Sheet(name, header, frame.select(pl.nth(at).alias(str(at)) for at in range(len(header))))
 
 
-def damaged(name: str, error: Exception) -> InputError:
+def damaged(name: str, error: BaseException) -> InputError:
     return InputError(
         f"{name}: cannot be read ({str(error).splitlines()[0][:200]}). Export or copy it again."
     )

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from isal import igzip, isal_zlib
 
@@ -17,6 +18,7 @@ from storecast.errors import InputError
 WILDCARD = re.compile(r"[*?\[]")
 _DATA_FILE = re.compile(r"\.(csv|tsv|txt|gz|zip|parquet|pq|xlsx|xlsm|xls)$", re.IGNORECASE)
 _PACKED = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
+_CORRUPT: tuple[Any, ...] = (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, RuntimeError)
 _CHUNK = 64_000_000
 
 
@@ -42,7 +44,7 @@ def read_files(location: str, findings: Findings) -> Iterator[tuple[str, bytes]]
         findings.inputs[name] = "sha256:" + hashlib.sha256(content).hexdigest()
         try:
             yield from _unpack(name, content)
-        except (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+        except _CORRUPT as error:
             raise InputError(f"{name}: cannot be unpacked ({error}). Export or copy it again.") from None
 
 
@@ -118,7 +120,7 @@ def _unpack(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
 def _gunzip(name: str, content: bytes) -> bytes:
     """A gzip file does not state its size, so each chunk's ratio projects it."""
     packed, chunks = BytesIO(content), []
-    with igzip.IGzipFile(fileobj=packed) as stream:
+    with igzip.IGzipFile(fileobj=packed) as stream:  # type: ignore[no-untyped-call]
         while chunk := stream.read(_CHUNK):
             chunks.append(chunk)
             check_size(name, sum(map(len, chunks)) * len(content) // packed.tell(), len(content))

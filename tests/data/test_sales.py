@@ -52,3 +52,9 @@ def test_excluded_ranges_are_unknown_in_every_period_they_touch(tmp_path):
     same(load(tmp_path, CLEAN, exclude=exclude).unknown, [[1, 1, 0, 0, 0, 0], [1, 1, 0, 0, 0, 1]])
     exclude[1]["where"] = {"store": [7]}
     assert "no series has store '7'" in refusal(tmp_path, CLEAN, exclude=exclude)
+
+
+def test_a_day_restated_in_the_next_file_is_not_summed(tmp_path):
+    rows = [f"a,{day},5" for day in days("2024-01-01", 14)]
+    files = {"w/1.csv": rows[:7], "w/2.csv": ["a,2024-01-07,6", *rows[7:]]}
+    assert "overlap on 2024-01-07" in refusal(tmp_path, files=files, sales="w", sum_to="weekly")

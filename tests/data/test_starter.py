@@ -5,6 +5,7 @@ import pytest
 from storecast.config import load_config
 from storecast.data.load import load_dataset
 from storecast.data.starter import draft_config
+from storecast.errors import InputError
 from tests.data.files import CLEAN, FRIDAYS, HEADER, days, text
 
 
@@ -102,3 +103,8 @@ def test_real_files_get_the_right_keys_target_and_frequency(tmp_path, real_data,
     data = tomllib.loads(starter.text)["data"]
     assert (data["keys"], data["target"], data.get("sum_to") or data["frequency"]) == expected
     assert not starter.todo
+
+
+def test_a_file_without_a_header_is_refused(tmp_path):
+    with pytest.raises(InputError, match="has no header"):
+        draft(tmp_path, "\n".join(CLEAN))

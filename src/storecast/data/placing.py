@@ -40,7 +40,7 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
     sales, unknown = _sales(rows, layer, config.target, findings)
     length = sales.shape[1]
     if config.sum_to:
-        check_overlap(rows, series, findings)
+        check_overlap(rows, series, config.date, findings)
         if config.absent == "unknown" and config.sum_to != "daily":
             unknown |= (partly_missing(rows, series, layer, periods) & present)[:, :length]
     if config.absent is None and not present.all():

@@ -5,6 +5,7 @@ import polars as pl
 
 from storecast.arrays import Array
 from storecast.config.data import DataConfig
+from storecast.data.dates import minute_of_day
 from storecast.data.findings import Findings, quoted
 from storecast.data.layer import Layer
 from storecast.data.limits import check_cells
@@ -45,30 +46,30 @@ def check_absent(present: Array, keys: pl.DataFrame, periods: Periods, name: str
         )
 
 
-def check_overlap(rows: Rows, series: Array, findings: Findings) -> None:
-    """Invoice lines may repeat. A whole day of one file that is also in another is an export made twice."""
-    table = rows.table
+def check_overlap(rows: Rows, series: Array, date: str, findings: Findings) -> None:
+    """Files from several tills may share a series and a day. Files that cover a day twice may not be summed."""
+    table, part = rows.table, pl.col("part")
     if len(table.parts) == 1:
         return
-    lines = pl.DataFrame(
-        {
-            "part": table.part_of(np.arange(len(rows))),
-            "series": series,
-            "day": rows.days,
-            "value": rows.values,
-        }
+    lines = pl.DataFrame({"series": series, "day": rows.days, "value": rows.values}).with_row_index()
+    lines = lines.with_columns(
+        part=table.part_of(np.arange(len(rows))), minute=minute_of_day(table.frame[date])
     )
-    part = pl.col("part")
-    shared = lines.with_row_index().filter((part.min() != part.max()).over("day"))
-    shared = shared.with_columns(twice=(part.min() != part.max()).over("series", "day", "value"))
-    copied = shared.filter(pl.col("twice").all().over("part", "day"))
+    several = part.min() != part.max()
+    shared = lines.filter(several.over("day"))
+    same = ["series", "day", "minute", "value"]
+    copied = shared.with_columns(twice=several.over(same)).filter(pl.col("twice").all().over("part", "day"))
+    if copied.is_empty() and shared.height and 2 * shared["day"].n_unique() < len(rows.calendar[0]):
+        # Daily figures, not lines, in files that follow one another: a day in two of them has been restated.
+        same = ["series", "day"]
+        if not lines.select(part, *same).is_duplicated().any():
+            copied = shared.filter(several.over(same))
     if copied.height:
         line = copied.head(1)
-        twin = shared.join(line, on=["series", "day", "value"], how="semi").filter(part != line["part"])
+        twin = shared.join(line, on=same, how="semi", nulls_equal=True).filter(part != line["part"])
         findings.problems.append(
-            f"{table.name}: the files overlap, and summing would count sales twice. {table.place(line['index'][0])} "
-            f"is also {table.place(twin['index'][0])}, as are that file's other rows for "
-            f"{line['day'].cast(pl.Date)[0]}. Keep each day in one file."
+            f"{table.name}: the files overlap on {line['day'].cast(pl.Date)[0]}, and summing would count sales twice: "
+            f"{table.place(line['index'][0])} is also {table.place(twin['index'][0])}. Keep each day in one file."
         )
 
 

@@ -44,7 +44,7 @@ def look_at(location: str, form: FileFormat) -> Look:
         date, target = Guess(wide[0], why % "date"), Guess(wide[1], why % "values")
     else:
         date = _date(table, names)
-        if date.value in compress(header, periods):
+        if str(date.value) in compress(header, periods):
             raise InputError(f"{sheet.name}: has no header. Add a first row that names the columns.")
         target = _target(table, [name for name in names if name != date.value])
     names = [name for name in names if name not in (date.value, target.value)]

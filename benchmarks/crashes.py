@@ -18,22 +18,11 @@ from tests.processes import alive, free_port, until
 from tests.server import serving
 
 
-def timeline(backfill: Backfill) -> tuple[float, float]:
-    """Seconds to the first fit and to the end, of an unbroken run through Prefect."""
+def kill_after(backfill: Backfill, fits: int, seconds: float) -> bool:
+    """False if the run was over by then. Counting fits spreads the kills over the run however busy the machine."""
     with backfill.running() as process:
-        start = time.monotonic()
-        until(backfill.fitted, 0.01)
-        first = time.monotonic() - start
-        process.wait()
-        return first, time.monotonic() - start
-
-
-def kill_at(backfill: Backfill, moment: float, first_fit: float) -> bool:
-    """False if the run was over by then. Moments past `first_fit` count from this run's own first fit."""
-    with backfill.running() as process:
-        if moment > first_fit:
-            until(backfill.fitted, 0.01)
-        time.sleep(moment - first_fit if moment > first_fit else moment)
+        until(lambda: backfill.fitted() >= fits, 0.01)
+        time.sleep(seconds)
         backfill.stop(process, signal.SIGKILL)
         return bool(process.wait() == -signal.SIGKILL)
 
@@ -62,14 +51,14 @@ def restart_the_server(backfill: Backfill) -> None:
 def trials(backfill: Backfill, kills: int) -> Iterator[str]:
     """Runs each trial, then yields its name."""
     rng = random.Random(0)
-    timeline(backfill)  # The first also creates Prefect's database.
-    first_fit, end = timeline(backfill)
     while kills:
-        # Start-up is most of the time and little of the risk, so it gets one kill in four.
-        moment = rng.uniform(0, first_fit) if kills % 4 == 0 else rng.uniform(first_fit, end)
-        if kill_at(backfill, moment, first_fit):
+        if kills % 4:
+            fits, seconds = rng.randint(1, backfill.jobs), rng.uniform(0, 0.1)
+        else:  # During start-up, which the first time also creates Prefect's database.
+            fits, seconds = 0, rng.uniform(0, 10)
+        if kill_after(backfill, fits, seconds):
             kills -= 1
-            yield f"SIGKILL at {moment / end:.0%} of the run"
+            yield f"SIGKILL after {fits} fits and {seconds:.2f} s"
     kill_while_publishing(backfill)
     yield "SIGKILL while publishing"
     kill_a_worker(backfill)

@@ -14,9 +14,14 @@ class Api:
         self._auth = auth
 
     def request(self, method, path, body=None, **options):
-        return httpx.request(
-            method, f"{self.url}/{path}", json=body, timeout=120, **{"auth": self._auth, **options}
-        )
+        def answer():
+            response = httpx.request(
+                method, f"{self.url}/{path}", json=body, timeout=120, auth=self._auth, **options
+            )
+            # On SQLite the server answers 503 while the database is busy, and expects another try.
+            return response.status_code != 503 and response
+
+        return until(answer)
 
     def get(self, path):
         return self.request("GET", path).raise_for_status().json()

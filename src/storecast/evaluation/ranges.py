@@ -1,5 +1,6 @@
 """Quantiles from the errors that a model made in its rehearsals."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -8,10 +9,12 @@ import numpy as np
 from storecast.arrays import Array, divide, fill, known_mean, known_median
 from storecast.config.forecast import ForecastConfig
 
-_CLASSES = 5
-_CELLS_IN_CLASS = 500
+_CLASSES = 4
+_HEIGHTS = (0.25, 0.7, 0.9)
+_CELLS_IN_CLASS = 300
 _MANY_SERIES = 50
 _FEWEST_ERRORS = 8
+_SLIGHT_LEAN = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,21 @@ def _offsets(record: Record, roughness: Array, levels: tuple[float, ...]) -> Arr
     """[level, series, lead] what to add to the forecast for each quantile.
 
     Errors are divided by their expected size, which grows with the lead and follows each series' own record.
-    Series of like `roughness` then share one distribution, so that slow sellers keep their skew.
+    Cells of like series and like height then share one distribution, so that slow sellers and promotions keep
+    their skew.
     """
     scaled = divide(record.error, record.past_spread)
     growth = _growth(scaled, max(scaled.shape[2], record.spread.shape[1]))
     scaled /= growth[: scaled.shape[2]]
     own, by_the_others = _own_sizes(scaled)
-    scaled = (scaled / by_the_others[:, :, None]).reshape(len(scaled), -1)
-    classes = _classes(roughness, (~np.isnan(scaled)).sum(axis=1))
-    table = np.array([_quantiles(scaled[classes == c], levels) for c in range(classes.max(initial=0) + 1)])
-    size = record.spread * own[:, None] * growth[: record.spread.shape[1]]
-    return np.asarray(table[classes].T[:, :, None] * size)
+    scaled /= by_the_others[:, :, None]
+    if len(scaled) >= _MANY_SERIES:
+        scaled *= _evening(scaled)[:, None]
+    offsets = np.empty((len(levels), *record.spread.shape))
+    for past, ahead in _classes(record, roughness, ~np.isnan(scaled)):
+        few = past.any(axis=(1, 2)).sum() < _MANY_SERIES
+        offsets[:, ahead] = _quantiles(scaled[past], levels, mirrored=few)[:, None]
+    return np.asarray(offsets * record.spread * own[:, None] * growth[: record.spread.shape[1]])
 
 
 def _growth(scaled: Array, leads: int) -> Array:
@@ -69,6 +76,12 @@ def _growth(scaled: Array, leads: int) -> Array:
     return np.asarray(1 + slope * (root - centre))
 
 
+def _evening(scaled: Array) -> Array:
+    """[rehearsal] factors that bring each to the median size, so that one with Christmas in it widens no others."""
+    sizes = known_mean(np.minimum(np.abs(scaled), 10).swapaxes(0, 1).reshape(scaled.shape[1], -1))
+    return divide(known_median(np.where(sizes > 0, sizes, np.nan)), sizes, 1.0)
+
+
 def _own_sizes(scaled: Array) -> tuple[Array, Array]:
     """Each series' size of error against the usual: [series] by all rehearsals, [series, rehearsal] by the rest.
 
@@ -81,22 +94,39 @@ def _own_sizes(scaled: Array) -> tuple[Array, Array]:
     return ((total + 1) / (count + 1))[:, 0], (total - relative + 1) / (count - seen + 1)
 
 
-def _classes(roughness: Array, cells: Array) -> Array:
-    """[series] codes that cut the series, in order of roughness, into classes with as many errors each."""
-    count = int(np.clip(min(cells.sum() // _CELLS_IN_CLASS, (cells > 0).sum() // _MANY_SERIES), 1, _CLASSES))
-    if count == 1:
-        return np.zeros(len(roughness), np.int64)
-    edges = np.unique(np.quantile(roughness[cells > 0], np.arange(1, count) / count))
-    return np.searchsorted(edges[edges < roughness[cells > 0].max()], roughness)
+def _classes(record: Record, roughness: Array, known: Array) -> Iterator[tuple[Array, Array]]:
+    """Masks of the past errors and of the forecast's cells: by the series' roughness, then by height within it."""
+    seen = known.any(axis=(1, 2))
+    count = min(known.sum() // (_CELLS_IN_CLASS * len(_HEIGHTS)), seen.sum() // _MANY_SERIES, _CLASSES)
+    kinds = _bins(roughness, roughness[seen], np.arange(1, count) / count)
+    usual = known_mean(np.where(known, record.past_spread, np.nan).reshape(len(known), -1))[:, None]
+    past_height, height = divide(record.past_spread, usual[:, None]), divide(record.spread, usual, 1.0)
+    for kind in np.unique(kinds):
+        past, ahead = known & (kinds == kind)[:, None, None], (kinds == kind)[:, None]
+        sample = past_height[past]
+        cuts = np.array([cut for cut in _HEIGHTS if min(cut, 1 - cut) * len(sample) >= _CELLS_IN_CLASS])
+        past_bins, bins = _bins(past_height, sample, cuts), _bins(height, sample, cuts)
+        for number in range(len(cuts) + 1):
+            yield past & (past_bins == number), ahead & (bins == number)
 
 
-def _quantiles(scaled: Array, levels: tuple[float, ...]) -> Array:
-    known = ~np.isnan(scaled)
-    errors = scaled[known]
+def _bins(values: Array, sample: Array, cuts: Array) -> Array:
+    """The bin of each value among those that the quantiles `cuts` of `sample` make. None of them is empty."""
+    edges = np.unique(np.quantile(sample, cuts, method="lower")) if len(cuts) else cuts
+    return np.searchsorted(edges[edges < sample.max(initial=0)], values)
+
+
+def _quantiles(errors: Array, levels: tuple[float, ...], mirrored: bool) -> Array:
     if len(errors) < _FEWEST_ERRORS:
         deviation = max(1.0, float(np.sqrt(np.mean(errors**2)))) if len(errors) else 1.0
         return np.array([NormalDist(0, deviation).inv_cdf(level) for level in levels])
-    if known.any(axis=1).sum() < _MANY_SERIES:
+    if mirrored:
         # The errors of a few series lean one way by chance, and would push the range off the forecast.
-        errors = np.r_[errors, -errors]
-    return np.asarray(np.quantile(errors, levels, method="weibull"))
+        return np.asarray(np.quantile(np.r_[errors, -errors], levels, method="weibull"))
+    # A slight lean is the luck of four rehearsals, and so is some of the skew: neither side is let be narrower
+    # than it would be if a third of the errors had gone the other way.
+    mean, median = errors.mean(), np.median(errors)
+    slight = _SLIGHT_LEAN * np.abs(errors - median).mean()
+    lean = np.clip(min(mean, median, key=abs), -slight, slight) if mean * median > 0 else 0
+    seen, hedged = (np.quantile(x, levels) for x in (errors, np.r_[errors, errors, 2 * median - errors]))
+    return np.asarray(np.where(np.abs(hedged - median) > np.abs(seen - median), hedged, seen) - lean)

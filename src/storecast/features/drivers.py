@@ -147,7 +147,7 @@ def _add_number(found: Drivers, name: str, values: Array, panel: Panel) -> Array
     usual = _shifted(
         moving_mean(scaled, panel.periods.span(_USUAL_DAYS)), panel.periods.span(_USUAL_DAYS / 2)
     )
-    found.linear += [scaled, _shifted(scaled, panel.periods.week)]
+    found.linear.append(scaled)
     found.context |= {
         name: values,
         f"{name} against its mean": scaled,

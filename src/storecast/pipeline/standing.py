@@ -52,5 +52,5 @@ class Standing:
         """[series, horizon] a guess at the size of each error: more where more is sold, but not in proportion."""
         sold = np.abs(forecast)
         size = np.where(self.status == Status.MODELLED, self.size, fill(known_mean(sold)))[:, None]
-        guess = self.roughness[:, None] * size**0.25 * (0.85 * sold + 0.15 * size) ** 0.75
+        guess = self.roughness[:, None] * size**0.1 * (0.85 * sold + 0.15 * size) ** 0.9
         return np.where(self.open, guess, 0)

@@ -1,7 +1,7 @@
 """The default model: a blend of a regression and two kinds of boosted trees, aimed at the configured metric."""
 
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -13,10 +13,17 @@ from storecast.models.auto.aim import AIMS
 from storecast.models.auto.member import Member
 from storecast.models.base import Blend, Model
 
+_MEMBERS: tuple[dict[str, Any], ...] = (
+    {"patience": 2},
+    # Offered few features at a time, trees cannot learn single dates by heart.
+    {"patience": 2, "rounds": 150, "rate": 0.07, "leaves": 24, "leaf_size": 500, "feature_share": 0.12},
+    {"rounds": 250, "rate": 0.12, "leaves": 48, "leaf_size": 100, "feature_share": 0.3},
+)
 _STEPS = 6
 _JUDGED_CELLS = 30_000
-# Four rehearsals are few, so the weights go only part of the way from equal to what did best in them.
-_TRUST = 0.6
+# Four rehearsals are few, so the weights go only part of the way from the first ones to what did best in them.
+_TRUST = 0.3
+_FIRST_SHARES = np.array([0.5, 0.25, 0.25])
 
 
 class Auto(Blend):
@@ -29,22 +36,19 @@ class Auto(Blend):
         return "pooled"
 
     def parts(self, frequency: Frequency) -> tuple[Model, ...]:
-        regression = Member(metric=self.metric, seed=self.seed, examples=100_000)
-        # Offered few features at a time, trees cannot learn single dates by heart.
-        cautious = {"rounds": 200, "rate": 0.06, "leaves": 24, "leaf_size": 500, "feature_share": 0.12}
-        bold = {"rounds": 250, "rate": 0.12, "leaves": 48, "leaf_size": 100, "feature_share": 0.3}
-        trees = (options | {"seed": self.seed + n} for n, options in enumerate((cautious, bold), 1))
-        return regression, *(regression.model_copy(update=options) for options in trees)
+        return tuple(
+            Member(metric=self.metric, seed=self.seed + n, **kind) for n, kind in enumerate(_MEMBERS)
+        )
 
     def combine(self, forecasts: Array, actual: Array, weight: Array) -> Array:
         aim = AIMS[self.metric]
         cells = np.flatnonzero(~np.isnan(actual))
         if not len(cells):
-            return np.asarray(forecasts.mean(axis=0))
+            return np.asarray(np.tensordot(_FIRST_SHARES, forecasts, 1))
         cells = cells[np.linspace(0, len(cells) - 1, min(len(cells), _JUDGED_CELLS)).astype(int)]
         errors = (forecasts.reshape(len(forecasts), -1)[:, cells] - actual.take(cells)) * weight.take(cells)
         best = _best_shares(errors, squared=aim.centre == "mean")
-        blended = np.tensordot(_TRUST * best + (1 - _TRUST) / len(best), forecasts, 1)
+        blended = np.tensordot(_TRUST * best + (1 - _TRUST) * _FIRST_SHARES, forecasts, 1)
         # The median of whole units is a whole number.
         whole = aim.centre == "median" and not aim.caution and (actual.take(cells) % 1 == 0).all()
         return np.round(blended) if whole else blended

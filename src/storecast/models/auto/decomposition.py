@@ -40,14 +40,14 @@ class Decomposition:
         return np.asarray((np.exp(logs, dtype=np.float64) - self.shift[series]) * self.size[series])
 
 
-def decompose(panel: Panel) -> Decomposition:
+def decompose(panel: Panel, patience: int = 1) -> Decomposition:
     size, shift, logs = _logs(panel)
     groups, stores = dense_codes(panel.group), dense_codes(panel.keys[:, 0])
     if len(panel) < _SMALLEST_GROUP * (groups.max() + 1):
         groups = np.zeros_like(groups)
     past, found = logs[:, : panel.history], drivers(panel)
     say = (size / size.max() + 1e-12).astype(np.float32)
-    span = _level_span(past, say, panel)
+    span = patience * _level_span(past, say, panel)
     effect = effects(past, found.linear, groups, span, panel.width)
     season, readings = seasons(logs - effect, say, groups, stores, 2 * span, panel)
     left = noise(detrended(past - (effect + season)[:, : panel.history], span))

@@ -89,6 +89,7 @@ def _examples(
         readings[f"{name} a period after"] = frame.readings[name].take(cell + (period < panel.width - 1))
     recent = at_origin({"recent season": origins.recent_season, "recent effects": origins.recent_effect})
     gaps = at_origin(origins.gaps) | recent | {name: value - season for name, value in readings.items()}
+    gaps["lift"] = np.maximum(effect - frame.noise[series], 0)
     gaps["change of season"] = season - recent["recent season"]
     gaps["change of effects"] = effect - recent["recent effects"]
 

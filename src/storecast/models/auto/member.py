@@ -20,7 +20,9 @@ class Member(Learner):
     fills_gaps: ClassVar[bool] = False
 
     metric: Metric
-    examples: int
+    examples: int = 100_000
+    patience: int = 1
+    """Multiplies the span over which the level is taken as constant."""
     rounds: int = 0
     """0 leaves the trees out."""
     rate: float = 0.1
@@ -53,7 +55,7 @@ class Member(Learner):
             from storecast.models.auto.origins import origins
 
         aim, rng = AIMS[self.metric], np.random.default_rng(self.seed)
-        frame = decompose(panel)
+        frame = decompose(panel, self.patience)
         starts = origins(panel, frame, aim, rng)
         past, weight = past_examples(panel, frame, starts, aim, self.examples, rng)
         future = future_examples(panel, frame, starts, wanted)

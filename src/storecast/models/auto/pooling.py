@@ -9,7 +9,7 @@ from storecast.models.ridge import gram_matrices, overlaps
 
 _DOUBT_PERIODS = 0.5
 # A squared t-statistic past which a series or group is let go its own way, as Easter eggs must be at Easter.
-_STRIKING = 4.0
+_STRIKING = 8.0
 
 
 def pooled_ridge(

@@ -51,10 +51,11 @@ def data_checks(dataset: Dataset, history: int, gate: GateConfig) -> list[Check]
     missing = silent[:, -1]
     # A few missing feeds are named and forecast around. Many are a half-loaded period.
     judged = ~(missing & (missing.sum() <= max(1, _FEW_STORES * len(missing))))[stores]
+    named = dataset.keys.to_series().gather(np.flatnonzero(silent[stores].any(axis=1)))
     return [
         _loaded(dataset, has_row & judged[:, None], gate),
         _new_series(dataset, has_row, gate),
-        _feeds(dataset.keys.to_series().filter(silent[stores].any(axis=1)).unique(maintain_order=True)),
+        _feeds(named.unique(maintain_order=True)),
     ]
 
 

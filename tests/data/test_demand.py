@@ -1,0 +1,33 @@
+import numpy as np
+
+from storecast.data.demand import actuals, demand
+from tests.synthetic import make_dataset
+
+
+def test_absent_rows_are_zero_only_after_a_series_has_begun():
+    dataset = make_dataset(absent="zero")
+    dataset.sales[0, [0, 1, 50]] = np.nan
+    sales = actuals(dataset, dataset.length)
+    assert np.isnan(sales[0, :2]).all()
+    assert sales[0, 50] == 0
+
+
+def test_a_store_whose_feed_is_missing_is_unknown_even_if_absent_means_zero():
+    dataset = make_dataset(absent="zero")
+    dataset.sales[:2, -1] = np.nan
+    assert np.isnan(actuals(dataset, dataset.length)[:2, -1]).all()
+
+
+def test_stock_outs_are_unknown_and_closed_days_are_scored_but_not_learned():
+    unknown, is_open = np.zeros((6, 130), bool), np.ones((6, 130), np.float32)
+    unknown[0, 5], is_open[1, 6] = True, 0
+    dataset = make_dataset(unknown=unknown, open=is_open)
+    dataset.sales[0, 5] = dataset.sales[1, 6] = 0
+    assert np.argwhere(np.isnan(actuals(dataset, 130))).tolist() == [[0, 5]]
+    assert np.argwhere(np.isnan(demand(dataset, 130))).tolist() == [[0, 5], [1, 6]]
+
+
+def test_an_open_day_on_which_a_busy_store_sold_nothing_counts_as_closed():
+    dataset = make_dataset("daily", open=np.ones((6, 450), np.float32))
+    dataset.sales[:2, 100] = dataset.sales[2, 200] = 0
+    assert np.argwhere(np.isnan(demand(dataset, 450))).tolist() == [[0, 100], [1, 100]]

@@ -9,6 +9,7 @@ import pytest
 
 from storecast.config.data import DataConfig
 from storecast.config.service import GateConfig
+from storecast.data.dataset import Column
 from storecast.data.load import load_dataset
 from storecast.runs.gate import data_checks, freshness, total_check
 from tests.synthetic import make_dataset
@@ -36,6 +37,19 @@ def test_a_last_period_with_half_its_stores_rows_or_sales_fails(frequency, rows,
     dataset.sales[rows, -1] *= factor
     assert failed(dataset) == ["last period loaded"]
     assert failed(dataset, 99) == []
+
+
+@pytest.mark.parametrize("frequency", ["daily", "weekly"])
+def test_half_of_a_promotion_period_fails_and_a_plain_period_after_many_promotions_passes(frequency):
+    promo = np.tile(np.random.default_rng(1).random(200) < 0.5, (20, 1))
+    promo[:, -64:] = True
+    promo[:, -30:-9] = False
+    for last, factor, expected in ((True, 0.5, ["last period loaded"]), (False, 1, [])):
+        promo[:, -1] = last
+        dataset = steady(frequency, 200, known={"promo": Column(promo.astype(np.float32))})
+        dataset.sales[promo] *= 1.8
+        dataset.sales[:, -1] *= factor
+        assert failed(dataset) == expected
 
 
 def test_one_missing_store_of_two_passes_and_is_named():

@@ -1,5 +1,5 @@
 import threading
-from datetime import timedelta
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
@@ -87,6 +87,31 @@ def test_a_failed_check_leaves_latest_alone_unless_it_is_overridden(chain):
     assert (chain.target(), chain.runs()) == (before, [before])
     chain.run("forecast", "--override")
     assert chain.table("latest/checks").filter(~pl.col("passed"))["check"].to_list() == ["last period loaded"]
+
+
+def test_a_failed_check_stops_a_first_scheduled_run_but_is_only_told_to_a_first_run_by_hand(chain):
+    chain.deliver(weekly_sales().filter((pl.col("week") < LAST) | (pl.col("dept") == "food")))
+    with pytest.raises(GateError, match="half loaded"):
+        scheduled(chain, LAST)
+    output = chain.run("forecast")
+    assert "FAILED" in output
+    assert f"--as-of {LAST - WEEK} leaves it out" in output
+    assert "did not pass" in (chain.out / "latest/report.html").read_text()
+
+
+def test_an_old_date_is_published_in_an_empty_folder_and_later_only_by_the_rollback_it_names(chain):
+    chain.run("forecast", "--as-of", LAST - 9 * WEEK)
+    assert chain.table()["as_of"][0] == LAST - 9 * WEEK
+    chain.run("forecast", "--models", "naive")
+    assert chain.table()["as_of", "model"].row(0) == (LAST, "naive")
+    chain.run("rollback", chain.run("forecast", "--as-of", LAST - WEEK).split()[-1])
+    assert chain.table()["as_of"][0] == LAST - WEEK
+
+
+def test_a_date_that_has_not_come_is_refused_so_that_it_cannot_hold_back_later_runs(chain):
+    chain.deliver(weekly_sales(date.today() - WEEK))
+    assert "has not come yet" in chain.run("forecast", "--as-of", date.today() + 9 * WEEK, status=2)
+    assert not chain.out.exists()
 
 
 def test_a_history_restated_in_cents_is_stopped_by_the_published_total(chain):

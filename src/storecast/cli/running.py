@@ -97,6 +97,8 @@ def _tell_files(outcome: "Outcome") -> None:
     for name in ("forecasts.parquet", "scores.parquet", "report.html"):
         if (outcome.path / name).exists():
             click.echo(f"  {folder / name}")
+    if outcome.withheld and not manifest.trial:
+        click.echo(f"To publish it all the same: storecast rollback CONFIG {manifest.name}")
 
 
 def echo_table(table: "pl.DataFrame") -> None:

@@ -74,7 +74,7 @@ class ScheduleConfig(Section):
 class GateConfig(Section):
     late_days: int | None = Field(None, ge=0, le=3660)
     """How long after its end a period's sales may be missing; the default depends on the frequency."""
-    min_loaded: float = Field(0.6, ge=0, le=1)
+    min_loaded: float = Field(0.7, ge=0, le=1)
     """The least share of its usual rows, and of its usual sales a row, that the last period must have."""
     max_new: float = Field(0.5, ge=0, le=1)
     """The greatest share of the current series that may be new."""

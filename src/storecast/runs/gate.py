@@ -6,21 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.lib.stride_tricks import sliding_window_view
 
-from storecast.arrays import Array, divide
+from storecast.arrays import Array
 from storecast.config.service import GateConfig
 from storecast.data.cut import SHORT
-from storecast.data.dataset import Dataset, padded
+from storecast.data.dataset import Dataset
 from storecast.data.demand import silent_stores
+from storecast.runs.loading import EVIDENCE, loaded
 
 # Daily data allows for a weekend and a holiday without rows, and monthly data for closing the books.
 _LATE_DAYS = {"daily": 3, "weekly": 0, "monthly": 7}
-_LIKE = 8  # A period is compared with this many before it; a day, with those of its weekday.
-_EVIDENCE = 4
 _FEW_STORES = 0.2
 _OFTEN = 0.1
-_YEAR_END = {(12, 24), (12, 25), (12, 26), (12, 31), (1, 1)}
 
 
 class Check(NamedTuple):
@@ -53,7 +50,7 @@ def data_checks(dataset: Dataset, history: int, gate: GateConfig) -> list[Check]
     judged = ~(missing & (missing.sum() <= max(1, _FEW_STORES * len(missing))))[stores]
     named = dataset.keys.to_series().gather(np.flatnonzero(silent[stores].any(axis=1)))
     return [
-        _loaded(dataset, has_row & judged[:, None], gate),
+        Check("last period loaded", *loaded(dataset, has_row & judged[:, None], gate.min_loaded)),
         _new_series(dataset, has_row, gate),
         _feeds(named.unique(maintain_order=True)),
     ]
@@ -67,7 +64,7 @@ def total_check(
     # The last period is the one under suspicion, so it sets no record.
     totals = np.nansum(dataset.sales[:, : min(history, dataset.length) - 1], axis=0)
     best = totals.max(initial=0)
-    passed = history <= _EVIDENCE or best == 0 or mean <= gate.max_jump * best
+    passed = history <= EVIDENCE or best == 0 or mean <= gate.max_jump * best
     detail = f"The forecast totals {mean:,.0f} a period, and the best period so far sold {best:,.0f}."
     if previous is not None:
         cells = [*dataset.keys.columns, dataset.date_name, "model"]
@@ -87,44 +84,6 @@ def _erratic(totals: Array, week: int, gate: GateConfig) -> bool:
     """Whether the chain's own weekly or monthly sales often jump that far, as those of a few slow series do."""
     sums = totals[len(totals) % week :].reshape(-1, week).sum(axis=1)
     return bool(_jumps(sums[1:], sums[:-1], gate).sum() > max(2, _OFTEN * len(sums)))
-
-
-def _loaded(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:
-    name, length = "last period loaded", has_row.shape[1]
-    day = dataset.periods.dates(length - 1).item()
-    if dataset.periods.frequency == "daily" and (
-        (day.month, day.day) in _YEAR_END or day in dataset.events["day"]
-    ):
-        return Check(name, True, f"{day} is a holiday, so its sales are not judged.")
-    closed = np.zeros_like(has_row) if dataset.open is None else padded(dataset.open, length) == 0
-    trading = has_row & ~closed
-    sold = dataset.sales[:, :length].sum(axis=0, where=trading)
-    rows, few = _against_usual(dataset, (has_row | closed).sum(axis=0), gate)
-    sales, low = _against_usual(dataset, divide(sold, trading.sum(axis=0), np.nan), gate)
-    if np.isnan(rows):
-        return Check(name, True, f"There are too few periods like {day} to judge it by.")
-    detail = f"{day} has {rows:.0%} of the usual rows"
-    detail += "." if np.isnan(sales) else f" and {sales:.0%} of the usual sales a row."
-    return Check(
-        name, not (few or low), f"The last period looks half loaded. {detail}" if few or low else detail
-    )
-
-
-def _against_usual(dataset: Dataset, amounts: Array, gate: GateConfig) -> tuple[float, bool]:
-    """The last of `amounts` as a share of the usual, and whether it is too low for noise or the season."""
-    week, year = dataset.periods.week, dataset.periods.year
-    before = np.concatenate([np.full(_LIKE * week, np.nan), amounts[:-1]])
-    like = np.sort(sliding_window_view(before, _LIKE * week)[:, ::week], axis=1)
-    count = (~np.isnan(like)).sum(axis=1)
-    # The second lowest, so that an ordinary period after a peak season is not low.
-    usual = np.where(count > 1, like[np.arange(len(like)), count // 5], np.nan)
-    shares = divide(amounts, np.where(usual > 0, usual, np.nan), np.nan)
-    past = shares[:-1][np.isfinite(shares[:-1])]
-    if len(past) < _EVIDENCE:
-        return np.nan, False
-    last_year = shares[-year - 3 : -year] if len(shares) > year else shares[:0]
-    explained = np.fmin.reduce(last_year, initial=np.quantile(past, 0.02))
-    return float(shares[-1]), bool(shares[-1] < min(gate.min_loaded, 0.8 * explained))
 
 
 def _new_series(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:

@@ -68,8 +68,13 @@ class Run:
         return self.request.windows[-1].as_of
 
     def enforce(self, checks: Sequence[Check]) -> None:
-        """Raise GateError if a check failed, unless the run overrides them or will not be published."""
-        if not (all(check.passed for check in checks) or self.order.override or self.withheld()):
+        """Raise GateError if a check failed, unless the run overrides them or will not be published.
+
+        A first run by hand replaces nothing, and its user is there to read what failed.
+        """
+        order = self.order
+        first_by_hand = not order.scheduled and order.folder.current("forecast") is None
+        if not (all(check.passed for check in checks) or order.override or first_by_hand or self.withheld()):
             raise GateError(checks)
 
     def withheld(self) -> str | None:
@@ -95,6 +100,12 @@ def read(order: Order) -> Run:
         request = backtest_request(config, dataset, [*order.as_of, *_range(order, dataset)] or None)
     else:
         as_of = order.as_of[0] if order.as_of else _default_as_of(order, dataset)
+        # Once published, a mistyped year would hold back every run until then. A day allows for time zones.
+        if as_of > max(date.today() + timedelta(1), dataset.last_day):
+            raise InputError(
+                f"The as-of date {as_of} has not come yet, and the sales end on {dataset.last_day}. "
+                "Give the last day known, or none."
+            )
         checks = data_checks(dataset, max(1, dataset.periods.ended_by(as_of)), config.gate)
         if order.scheduled:
             checks.insert(0, freshness(dataset, as_of, config.gate))

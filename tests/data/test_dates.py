@@ -47,7 +47,7 @@ def test_months_in_any_form_are_monthly(tmp_path, pattern):
     assert dates(load(tmp_path, dated(f"{month:{pattern}}" for month in months))) == months
 
 
-@pytest.mark.parametrize("pattern", ["%G-W%V", "%G%V", "%G-%V"])
+@pytest.mark.parametrize("pattern", ["%G-W%V", "%G%V", "%G-%V", "KW %V/%G", "Week %V %G", "%V.%G", "%G-S%V"])
 def test_numbered_weeks_run_through_a_53_week_year(tmp_path, pattern):
     sundays = days("2020-12-20", 5, 7)
     assert dates(load(tmp_path, dated(f"{day:{pattern}}" for day in sundays))) == sundays
@@ -86,3 +86,35 @@ def test_an_unreadable_date_is_refused_with_its_row(tmp_path, value):
 
 def test_a_format_that_reads_nothing_is_refused(tmp_path):
     assert "is not a date in row 2" in refusal(tmp_path, dated(["1.2.2024", "2.2.2024"]), date_format="%Y%Q")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ["Mo, 04.03.2024", "Di., 5. März 2024", "Mittwoch, 6. Mrz 2024 14:30 Uhr"],
+        ["lundi 4 mars 2024", "mar. 5 mars 2024", "06/03/2024 à 14h30"],
+        ["Mar 4 2024", "Tue, Mar 5, 2024", "Mar. 6, 2024"],
+        ["20240304103000", "20240305T103000Z", "2024-03-06 23:00:00 Europe/Berlin"],
+        ["04MAR2024:00:00:00", "05-MAR-24 12.00.00.000000 AM", "Mar  6 2024 12:00:00:000AM"],
+    ],
+)
+def test_german_french_and_database_dates_are_read(tmp_path, written):
+    assert dates(load(tmp_path, dated(written))) == days("2024-03-04", 3)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+        "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc.",
+    ],
+)
+def test_months_as_german_and_french_excel_names_them_are_read(tmp_path, names):
+    months = [date(2024, month, 1) for month in range(1, 13)]
+    assert dates(load(tmp_path, dated(f"{name}-24" for name in names.split()))) == months
+
+
+@pytest.mark.parametrize("pattern", ["%b %d", "%b-%d"])
+def test_days_without_a_year_are_not_taken_for_months(tmp_path, pattern):
+    rows = dated(f"{day:{pattern}}" for day in days("2023-01-01", 365))
+    assert "is not a date in row 2" in refusal(tmp_path, rows)

@@ -74,3 +74,13 @@ def test_the_group_is_each_series_first_value(tmp_path):
 @pytest.mark.parametrize(("keys", "group"), [(["store"], None), (["store", "x"], "x")])
 def test_the_default_group_is_the_last_of_several_keys(tmp_path, keys, group):
     assert getattr(load(tmp_path, with_column("pp"), keys=keys).group, "name", None) == group
+
+
+def test_a_later_zero_changes_no_earlier_blank_among_ticks(tmp_path):
+    same(known(tmp_path, ["", "1", "", "1", "0", ""]).values, [[0, 1, 0, 1, 0, NAN]])
+
+
+def test_a_later_zero_changes_no_earlier_gap_in_a_list_of_promotions(tmp_path):
+    listed = {"p.csv": text(["a,2024-01-12,1", "b,2024-01-13,1", "a,2024-02-02,0"], "store,date,x")}
+    column = load(tmp_path, CLEAN, listed, known="x", tables=[{"path": "p.csv"}]).known["x"]
+    same(column.values, [[0, 1, 0, 0, 0], [0, 0, 1, 0, NAN]])

@@ -22,6 +22,9 @@ def column(values, separator=";"):
         (["1\u00a0234,5", "1\u202f000", "1'234.5"], [1234.5, 1000, 1234.5]),
         (["$1,234.50", "-$5", "$-6", "($7.25)"], [1234.5, -5, -6, -7.25]),
         (["12,50 €", "EUR 3", "4 kr", "R$ 5"], [12.5, 3, 4, 5]),
+        (["Fr. 1'200.–", "CHF 5.-", "3,--", "SFr. 2.50"], [1200, 5, 3, 2.5]),
+        (["Rs. 1,200/-", "₹ 5", "₹1,500"], [1200, 5, 1500]),
+        (["£1,200", "£987"], [1200, 987]),
         (["5-", "−6", "+7", " 8 "], [-5, -6, 7, 8]),
         (["1,23,456.5", "1.5E+03", ".5", "１２"], [123456.5, 1500, 0.5, 12]),  # noqa: RUF001
     ],
@@ -66,3 +69,7 @@ def test_a_dash_is_a_missing_row(tmp_path):
     dataset = load(tmp_path, column(["1", "$ -", "3", "4"]), absent="zero")
     same(dataset.sales, [[1, np.nan, 3, 4]])
     assert dataset.unknown is None
+
+
+def test_a_column_that_is_all_in_doubt_is_one_problem(tmp_path):
+    assert "problems" not in refusal(tmp_path, column(["1,234", "2,345"]))

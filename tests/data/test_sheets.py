@@ -101,3 +101,19 @@ def test_one_odd_cell_deep_in_a_large_file_of_whole_numbers_is_read(tmp_path, od
     rows[4001] = rows[4001].replace(",12,", f",{odd},")
     dataset = load(tmp_path, text(rows, HEADER + ",remark"))
     assert (dataset.keys[0, 0], dataset.sales.sum()) == ("00000", 12 * 5999 + value)
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
+def test_a_broken_formula_is_refused_as_it_is_in_a_csv(tmp_path, error):
+    with xlsxwriter.Workbook(tmp_path / "s.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([HEADER, *CLEAN]):
+            sheet.write_row(at + 1, 2, row.split(","))
+        sheet.write_formula("E8", "=A1", None, error)
+        sheet.write_formula("E4", "=NA()", None, "#N/A")
+    assert f"'sales' is not a number in row 8 ('{error}')." in refusal(tmp_path, sales="s.xlsx")
+
+
+def test_barcodes_that_excel_has_rounded_are_not_summed(tmp_path):
+    rows = [f"4.00638E+12{row[1:]}" for row in CLEAN]
+    assert "has rounded, such as '4.00638E+12' in row 2" in refusal(tmp_path, rows, sum_to="weekly")

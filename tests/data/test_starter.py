@@ -38,6 +38,21 @@ FILES = {
         text(LINES, "receipt,time,sku,qty,price"),
         {"keys": ["sku"], "target": "qty", "sum_to": "weekly", "absent": "zero"},
     ),
+    "German till lines": (
+        text(
+            [line.replace(",2.5", ",1,2.5") for line in LINES],
+            "Bon,Belegdatum,Artikelnummer,Anzahl,Kasse,Betrag",
+        ),
+        {"keys": ["Artikelnummer"], "target": "Anzahl", "sum_to": "weekly"},
+    ),
+    "an index column from pandas": (
+        text([f"{at},{row}" for at, row in enumerate(CLEAN)], "," + HEADER),
+        {"keys": ["store"], "target": "sales"},
+    ),
+    "as many decimal commas as semicolons": (
+        text([f"{day:%d.%m.%Y};{at},5" for at, day in enumerate(FRIDAYS)], "Datum;Umsatz"),
+        {"date": "Datum", "target": "Umsatz"},
+    ),
     "one series": (text([row[2:] for row in CLEAN[:6]], "date,sales"), {"constants": {"series": "all"}}),
     "a wide sheet": (
         "shop,2024-01,2024-02,2024-03,Total\na,1,2,3,6\nb,1,2,4,7\n,,,,\n\n",
@@ -108,3 +123,14 @@ def test_real_files_get_the_right_keys_target_and_frequency(tmp_path, real_data,
 def test_a_file_without_a_header_is_refused(tmp_path):
     with pytest.raises(InputError, match="has no header"):
         draft(tmp_path, "\n".join(CLEAN))
+
+
+def test_a_pivot_table_that_names_each_store_once_is_not_taken_for_one_series(tmp_path):
+    data, starter = draft(tmp_path, text([row[at % 6 > 0 :] for at, row in enumerate(CLEAN)]))
+    assert data["keys"] == ["store"]
+    assert "'store' is blank in row 3" in starter.todo[0]
+
+
+def test_a_wide_sheet_with_a_blank_corner_is_not_taken_for_one_series(tmp_path):
+    with pytest.raises(InputError, match="the first column has no name"):
+        draft(tmp_path, ",2024-01,2024-02,2024-03\na,1,2,3\nb,1,2,4\n")

@@ -9,15 +9,12 @@ import polars as pl
 
 from storecast.arrays import Array
 from storecast.config.data import FileFormat
+from storecast.data.date_words import date_words, without_time
 from storecast.data.frequency import density
 from storecast.data.labels import read_labels
 
-_TIME = (
-    r"(?i)(?:[t_]|,?\s+)(\d{1,2}):(\d\d)(?::\d\d(?:[.,]\d+)?)?"
-    r"\s*([ap]m)?\s*(?:[a-z]{1,5})?\s*(?:[+-]\d\d?:?\d*)?(?:\[.*\])?$"
-)
+_ISO = r"\d{4}-\d\d-\d\d"
 _SERIAL = r"^[2-7]\d{4}([.,]\d+)?$"
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 
 # A shape of the words and numbers in a date, and its format.
 _PLAIN = {
@@ -31,7 +28,7 @@ _PLAIN = {
     r"[a-z]{3} \d\d": "%b %y",
     r"\d{4} [a-z]{3}": "%Y %b",
     r"\d{4} m \d\d?": "%Y m %m",
-    r"\d\d? \d{4}": "%m %Y",
+    r"w \d\d? \d{4}": "w %V %G",
     r"\d{4} w \d\d?": "%G w %V",
 }
 _LONG, _SHORT = r"\d\d? \d\d? \d{4}", r"\d\d? \d\d? \d\d"
@@ -39,8 +36,8 @@ _RIVALS = {
     "day first": {_LONG: "%d %m %Y", _SHORT: "%d %m %y"},
     "month first": {_LONG: "%m %d %Y", _SHORT: "%m %d %y"},
     "year first": {_SHORT: "%y %m %d"},
-    "year and month": {r"\d{4} \d\d?": "%Y %m", r"\d{6}": "%Y%m"},
-    "year and week": {r"\d{4} \d\d?": "%G %V", r"\d{6}": "%G%V"},
+    "year and month": {r"\d{4} \d\d?": "%Y %m", r"\d\d? \d{4}": "%m %Y", r"\d{6}": "%Y%m"},
+    "year and week": {r"\d{4} \d\d?": "%G %V", r"\d\d? \d{4}": "%V %G", r"\d{6}": "%G%V"},
 }
 
 
@@ -62,7 +59,9 @@ def read_dates(column: pl.Series, form: FileFormat, order: str | None = None, we
     if column.dtype in (pl.Date, pl.Datetime):
         return Dates(_numbered(column.dt.date()))
     labels = read_labels(column)
-    written = read_labels(labels.names.str.replace(_TIME, ""))
+    if labels.names.str.contains(f"^{_ISO}$").all() and not form.date_format:
+        return Dates(labels.rows(_numbered(labels.names.str.to_date("%Y-%m-%d", strict=False))))
+    written = read_labels(without_time(labels.names))
     readings = _readings(written.names, form.date_format, week_day)
     best = _likeliest(readings, order)
     days = labels.rows(written.rows(_numbered(readings[best[0]])))
@@ -71,20 +70,6 @@ def read_dates(column: pl.Series, form: FileFormat, order: str | None = None, we
 
 def looks_like_date(texts: pl.Series, form: FileFormat) -> Array:
     return np.asarray(read_dates(texts, form).days != NO_DAY)
-
-
-def minute_of_day(column: pl.Series) -> Array:
-    """[row] the time that a timestamp shows; 0 for a bare date."""
-    if column.dtype == pl.Datetime:
-        return (column.dt.hour().cast(pl.Int16) * 60 + column.dt.minute()).fill_null(0).to_numpy()
-    if column.dtype == pl.Date:
-        return np.zeros(len(column), np.int16)
-    labels = read_labels(column)
-    hour, minute, half = labels.names.str.extract_groups(_TIME).struct.unnest()
-    hours, afternoon = hour.cast(pl.Int16), (half.str.to_lowercase() == "pm").cast(pl.Int16)
-    return labels.rows(
-        ((hours % 12 + 12 * afternoon).fill_null(hours) * 60 + minute.cast(pl.Int16)).fill_null(0)
-    )
 
 
 def as_date(day: int) -> date:
@@ -99,28 +84,24 @@ def _numbered(days: pl.Series) -> Array:
 
 def _readings(texts: pl.Series, stated: str | None, week_day: int) -> dict[str, pl.Series]:
     """The days under each order that reads any; under "" if no order is needed."""
-    iso = _formatted(texts, {r"\d{4}-\d\d-\d\d": "%Y-%m-%d"}, week_day)
+    iso = _formatted(texts, {_ISO: "%Y-%m-%d"}, week_day)
     if stated:
         pattern = re.sub(r"[T_, ]*%[HITR].*", "", stated)
         shape = r".*\d{4}.*" if re.search("%[YG]", pattern) else ".*"
         return {"": _formatted(texts, {shape: pattern}, week_day).fill_null(iso)}
     if not iso.has_nulls():
         return {"": iso}
-    words = (
-        texts.str.normalize("NFKC")
-        .str.to_lowercase()
-        .str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*", "")
-        .str.replace(r"(\d)(st|nd|rd|th)\b", "${1}")
-        .str.replace(rf"{_MONTH}(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)\b", "${1}")
-        .str.replace_all("[年月日]", " ")
-        .str.extract_all(r"\d+|\p{L}+")
-        .list.join(" ")
-    )
+    words = date_words(texts)
+    # Jan 05 to Mar 28 are days without a year, not months over 23 years.
+    ends = words.str.extract(r"^[a-z]{3} (\d\d)$").cast(pl.Int8).drop_nulls().to_numpy()
+    if len(ends) and ends.min() + 20 <= ends.max() <= 31:
+        return {"": iso}
     serial = texts.str.extract(r"^(\d+)").set(~texts.str.contains(_SERIAL), None).cast(pl.Int32, strict=False)
     plain = _formatted(words, _PLAIN, week_day).fill_null((serial - 25569).cast(pl.Date))
     rivals = {name: _formatted(words, shapes, week_day) for name, shapes in _RIVALS.items()}
     # 2024-05 is a month, unless the column counts on past 12.
-    if words.str.contains(r"^\d{4} (1[3-9]|[2-5]\d)$").sum() < 2 and not words.str.contains(r"^\d{6}$").any():
+    past_twelve = words.str.contains(r"^\d{4} (1[3-9]|[2-5]\d)$|^(1[3-9]|[2-5]\d) \d{4}$")
+    if past_twelve.sum() < 2 and not words.str.contains(r"^\d{6}$").any():
         del rivals["year and week"]
     return {name: days.fill_null(plain) for name, days in rivals.items() if days.count()} or {"": plain}
 

@@ -74,7 +74,8 @@ def _layout(lines: list[str], wanted: Wanted) -> tuple[str, int, list[str], int]
     """The separator, the header's row and names, and the lines up to its end: a name may hold a line break."""
     heads = {mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS}
     found = {mark: wanted.header_row(rows) for mark, rows in heads.items()}
-    separator = max(found, key=lambda mark: found[mark][1])
+    # Decimal commas can split the rows as often as semicolons do, but not the header above them.
+    separator = max(found, key=lambda mark: (found[mark][1], -found[mark][0]))
     at = found[separator][0]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     *_, header = islice(reader, at + 1)

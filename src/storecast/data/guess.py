@@ -37,6 +37,8 @@ def look_at(location: str, form: FileFormat) -> Look:
     names = [name for name in names if not SELECTOR.fullmatch(name)]
     if wide:
         names = [name for name in names if header.index(name) < periods.argmax() and name.lower() not in wide]
+        if not names and not periods[0] and not header[0]:
+            raise InputError(f"{sheet.name}: the first column has no name. Give it one, such as store.")
     names += [name for name in folder_values(sheet.name) if name not in names]
     table = _read(location, form, Wanted((*names, *(wide or ())), wide=wide))
     if wide:
@@ -88,7 +90,9 @@ def _date(table: Table, names: list[str]) -> Guess:
         if readable.mean() > 0.6:
             return Guess(name, f"Its values are dates, such as {sample[int(readable.argmax())]}.")
     return Guess(
-        None, "No column reads as dates. Fill in the date column, and date_format if its form is unusual."
+        None,
+        "No column reads as dates. Fill in the date column, and date_format if its form is unusual. "
+        "A date must stand in one column, with its year.",
     )
 
 

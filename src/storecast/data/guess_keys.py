@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from storecast.arrays import Array
-from storecast.data.dates import NO_DAY, minute_of_day, read_dates
+from storecast.data.date_words import minute_of_day
+from storecast.data.dates import NO_DAY, read_dates
 from storecast.data.frequency import regular_spacing
 from storecast.data.labels import Labels, read_labels
 from storecast.data.numbers import Cell, read_numbers
@@ -48,10 +49,13 @@ def guess_keys(table: Table, names: list[str], date: str, target: str) -> dict[s
 
 
 def _could_be_key(name: str, labels: Labels, dated: Array) -> bool:
-    if labels.rows(labels.names == "")[dated].mean() > 0.2 or name in DATE:
+    named = (name in STORE or name in PRODUCT) and name not in NO_KEY
+    blank = labels.rows(labels.names == "")[dated]
+    # A pivot table names each store once. That must end in an error, not in one series of all stores.
+    if name in DATE or (blank.mean() > 0.2 and (blank[0] or not named)):
         return False
     measure = name in NO_KEY or name in TARGET or labels.names.str.contains(r"^-?\d+[.,]\d+$").any()
-    return not measure or ((name in STORE or name in PRODUCT) and name not in NO_KEY)
+    return named or not measure
 
 
 def _identifying(rows: pl.DataFrame, ids: list[str], date: str) -> list[str] | None:

@@ -54,7 +54,12 @@ class Wanted:
         usual = median_high(count for count in filled if count)
         names = {folded(name) for name in (*self.required, *self.optional, *self.rename)}
         named = [len(names.intersection(map(folded, row))) for row in rows]
-        best = max(range(len(rows)), key=lambda at: (named[at], filled[at] >= usual, -at))
+        # pandas leaves its index column, and a pivot table its corner, without a name.
+        full = [
+            count + (count > 1 and not row[0].strip()) >= usual
+            for count, row in zip(filled, rows, strict=True)
+        ]
+        best = max(range(len(rows)), key=lambda at: (named[at], full[at], -at))
         return best, (named[best], filled[best])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from storecast.arrays import Array, fill
+from storecast.data.blanks import is_flag
 from storecast.data.dataset import Column, padded
 from storecast.data.findings import Findings, quoted
 from storecast.data.labels import read_labels
@@ -76,21 +77,38 @@ class Layers:
     def _numbers(
         self, name: str, layers: list[Layer], values: list[Array], fold: Fold, ticked: int = 1
     ) -> Array:
-        """A list of promotions holds only 1s, and a list of closures only 0s: `ticked`. The rest is the opposite."""
-        lowest = np.fmin.reduce([np.fmin.reduce(part) for part in values])
-        ticks = lowest == ticked and not any((part > ticked).any() for part in values)
+        """A list of promotions holds only 1s, and a list of closures only 0s: `ticked`. The rest is the opposite.
+
+        That holds until the first period that states the opposite, so that a later row changes no earlier value.
+        """
         if any(layer.absent == "zero" for layer in layers):
             return self._completed(self._merged(layers, values, fold), layers, 0)
-        if not ticks:
+        joined, other = any(layer.series is not None for layer in layers), 1 - ticked
+        gappy = joined or any(np.isnan(part).any() for part in values)
+        if not (gappy and all(map(is_flag, values))):
             return self._merged(layers, values, fold)
-        matrix = self._merged(layers, [fill(part, 1 - ticked) for part in values], fold)
-        if any(layer.series is not None for layer in layers):
-            matrix = self._completed(matrix, layers, 1 - ticked)
-        if (matrix == 1 - ticked).any():
+        start, stop = (self._first_period(layers, values, value) for value in (ticked, other))
+        if start >= stop:
+            return self._merged(layers, values, fold)
+        early = [
+            np.where(layer.first_periods < stop, fill(part, other), part)
+            for layer, part in zip(layers, values, strict=True)
+        ]
+        matrix = self._merged(layers, early, fold)
+        if joined:
+            matrix = padded(matrix, max(matrix.shape[1], stop if layers[0].dated else 1))
+            matrix[:, :stop] = fill(matrix[:, :stop], other)
+        if (matrix[:, :stop] == other).any():
+            when = "is only ever" if stop == self.reach else "starts as only"
             self.findings.notes.append(
-                f"{quoted(name)} is only ever {ticked}; where not given, it counts as {1 - ticked}."
+                f"{quoted(name)} {when} {ticked}; where not given, it then counts as {other}."
             )
         return matrix
+
+    def _first_period(self, layers: list[Layer], values: list[Array], value: int) -> int:
+        """`reach` if no row has the value."""
+        pairs = zip(layers, values, strict=True)
+        return min(int(layer.first_periods[part == value].min(initial=self.reach)) for layer, part in pairs)
 
     def _completed(self, matrix: Array, layers: list[Layer], value: int) -> Array:
         return fill(padded(matrix, self.reach if layers[0].dated else 1), value)

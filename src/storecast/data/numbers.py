@@ -16,7 +16,11 @@ _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "on", "open", "wahr", "ja", "vrai", "oui"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n", "off", "closed", "falsch", "nein", "faux", "non"], 0.0),
 }
-_CURRENCY = r"(?:r|us|ca?|au?|nz|hk)?\p{Sc}|eur|usd|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|jpy|kr\.?|zł|kč"
+_CURRENCY = (
+    r"(?:r|us|ca?|au?|nz|hk)?\p{Sc}|(?:kr|s?fr|rs)\.?|zł|kč"
+    r"|euros?|eur|usd|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|inr|jpy"
+)
+_NO_CENTS = r"(\d)(?:[.,]--?|/-)$"  # 12.- in Switzerland, 12,- in Germany and 12/- in India are not negative.
 _EITHER = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
 
@@ -96,7 +100,8 @@ def _parse(labels: Labels, decimal: str | None, trust_point: bool, flags: bool) 
     """[name] values and kinds of cell."""
     text = pl.col("text")
     bare = text.str.replace_all(_CURRENCY, "").str.replace_all("[−–—]", "-").str.strip_chars()
-    signed = bare.str.replace(r"^\((.*)\)$|^(.*\d) ?-$", "-${1}${2}").str.replace(r"^([+-]) +", "${1}")
+    signed = bare.str.replace(_NO_CENTS, "${1}").str.replace(r"^\((.*)\)$|^(.*\d) ?-$", "-${1}${2}")
+    signed = signed.str.replace(r"^([+-]) +", "${1}")
     digits = signed.str.strip_suffix("%").str.strip_chars()
     written = labels.names.str.normalize("NFKC").str.to_lowercase().str.strip_prefix("'")
     read = pl.DataFrame({"text": written}).with_columns(digits=digits, dash=bare == "-")
@@ -143,6 +148,8 @@ def _decimal_mark(read: pl.DataFrame, trust_point: bool) -> str | None:
     only_comma = (read["comma"].is_not_null() & read["point"].is_null()).any()
     if only_point or only_comma:
         return None if only_point and only_comma else "." if only_point else ","
+    if read["text"].str.contains(r"^[-(]?([£₹]|rs\b)").any():
+        return "."  # Pounds and rupees are never written with a decimal comma.
     digits = read.filter(pl.col("point").is_not_null())["digits"]
     pointed = digits.str.contains(".", literal=True)
     # Nothing writes decimals as both 987 and 1.250.

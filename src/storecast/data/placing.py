@@ -16,7 +16,7 @@ from storecast.data.limits import check_cells
 from storecast.data.periods import Periods
 from storecast.data.rows import Rows
 from storecast.data.sales import check_absent, check_overlap, partly_missing
-from storecast.data.series import Series, check_lookalikes, describe, series_of
+from storecast.data.series import Series, check_lookalikes, check_rounded, describe, series_of
 from storecast.data.timeline import UNITS, find_periods, on_weekday, periods_of
 from storecast.errors import InputError
 
@@ -25,6 +25,8 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
     """A dataset of keys, periods, sales and requested cells; and the layers of the sales and the future."""
     name = inputs.sales.table.name
     if inputs.sales.values is None or np.isnan(inputs.sales.values).all():
+        if findings.problems:  # The cause has been named, such as a decimal mark in doubt.
+            raise InputError(findings.problems.pop())
         raise InputError(
             f"{name}: column {quoted(config.target)} has no numbers. Name the sales column as target."
         )
@@ -41,6 +43,7 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
     length = sales.shape[1]
     if config.sum_to:
         check_overlap(rows, series, config.date, findings)
+        check_rounded(rows, findings)
         if config.absent == "unknown" and config.sum_to != "daily":
             unknown |= (partly_missing(rows, series, layer, periods) & present)[:, :length]
     if config.absent is None and not present.all():

@@ -13,28 +13,33 @@ class Guess:
 
 class Role:
     def __init__(self, words: str) -> None:
-        """`words` are separated by spaces, the likeliest first."""
+        """`words` are patterns separated by spaces, the likeliest first. A leading .* admits German compounds."""
         self.words = words.split()
 
     def rank(self, name: str) -> int:
         """The position of the first word that is in a name such as Weekly_Sales or storeId; past the end if none."""
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
-        hits = [bool(re.search(rf"\b{word}(s|id|no|nr|code)?\b", spaced)) for word in self.words]
+        hits = [
+            bool(re.search(rf"\b{word}(s|e|id|no|nr|nummer|code|name)?\b", spaced)) for word in self.words
+        ]
         return [*hits, True].index(True)
 
     def __contains__(self, name: str) -> bool:
         return self.rank(name) < len(self.words)
 
 
-DATE = Role("date datum fecha day week month period time timestamp ds")
+DATE = Role("date .*datum fecha day tag jour week woche kw semaine month monat mois period time timestamp ds")
 TARGET = Role(
-    "quantity qty units menge sales sold demand volume absatz umsatz ventas ventes revenue turnover amount y"
+    "quantity qty units .*menge anzahl stück quantit[eé] qt[eé] sales sold demand volume .*absatz .*umsatz ventas "
+    "ventes revenue turnover ca amount .*betrag montant y"
 )
-STORE = Role("store shop branch outlet site location filiale tienda magasin warehouse agency")
+STORE = Role("store shop branch outlet site location filial markt standort tienda magasin warehouse agency")
 PRODUCT = Role(
-    "sku item product article artikel stock.?code ean upc gtin brand department dept category series"
+    "sku item product article artikel produkt produit stock.?code ean upc gtin "
+    "brand department dept category warengruppe rayon series"
 )
-NO_TARGET = Role("price id no code year")
+NO_TARGET = Role("price .*preis prix id no nr code year jahr customer kunden clients")
 NO_KEY = Role(
-    "price cost customer discount margin profit tax total promo holiday open year invoice receipt order transaction"
+    "price cost customer discount margin profit tax total promo holiday open year invoice receipt order transaction "
+    ".*preis kunden rabatt bon beleg rechnung prix clients ticket facture"
 )

@@ -5,7 +5,7 @@ import polars as pl
 
 from storecast.arrays import Array
 from storecast.config.data import DataConfig
-from storecast.data.dates import minute_of_day
+from storecast.data.date_words import minute_of_day
 from storecast.data.findings import Findings, quoted
 from storecast.data.layer import Layer
 from storecast.data.limits import check_cells

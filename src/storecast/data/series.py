@@ -77,3 +77,15 @@ def check_lookalikes(keys: pl.DataFrame, present: Array, refuse: bool, name: str
         )
     else:
         findings.notes.append(f"These are separate series, although their ids {what}.")
+
+
+def check_rounded(rows: Rows, findings: Findings) -> None:
+    """Excel saves a barcode in a CSV as 4.00638E+12, and a sum would then merge the products that round alike."""
+    for name, labels in rows.keys.items():
+        rounded = labels.names.str.contains(r"^\d[.,]\d{1,5}E\+1\d$")
+        if rounded.any() and (mask := labels.rows(rounded)).any():
+            example = quoted(labels.names[int(labels.codes[mask.argmax()])])
+            findings.problems.append(
+                f"{rows.table.name}: column {quoted(name)} has ids that a spreadsheet has rounded, such as {example} "
+                f"in {rows.table.show(mask)}. Export it again with that column formatted as text."
+            )

@@ -8,7 +8,7 @@ import polars as pl
 
 from storecast.arrays import Array
 from storecast.config.data import DataConfig, Weekday
-from storecast.data.dates import minute_of_day
+from storecast.data.date_words import minute_of_day
 from storecast.data.findings import Findings, quoted
 from storecast.data.frequency import grid_of, regular_spacing, spacing, weekdays, weeks
 from storecast.data.periods import Periods

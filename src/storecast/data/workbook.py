@@ -4,12 +4,20 @@ import re
 import zipfile
 import zlib
 from io import BytesIO
+from typing import TYPE_CHECKING
+
+import polars as pl
 
 from storecast.data.findings import quoted, some
 from storecast.data.header import HEAD_ROWS, Wanted, folded
 from storecast.data.limits import MAX_SHEET_CELLS
 from storecast.data.sheets import Sheet, damaged, frame_sheet
 from storecast.errors import InputError
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelSheet
+
+_ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?"}
 
 
 def open_workbook(name: str, content: bytes, chosen: str | None, wanted: Wanted) -> list[Sheet]:
@@ -24,7 +32,7 @@ def open_workbook(name: str, content: bytes, chosen: str | None, wanted: Wanted)
             present = some([quoted(title) for title in book.sheet_names], shown=15)
             raise InputError(f"{name}: no sheet {quoted(chosen)}. Set sheet to one of {present}.")
         loaded = [book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in titles]
-        grids = {sheet.name: sheet.to_polars() for sheet in loaded if chosen or sheet.visible == "visible"}
+        grids = {sheet.name: _cells(sheet) for sheet in loaded if chosen or sheet.visible == "visible"}
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise damaged(name, error) from None
     sheets = []
@@ -36,6 +44,20 @@ def open_workbook(name: str, content: bytes, chosen: str | None, wanted: Wanted)
     if not sheets:
         raise InputError(f"{name}: the workbook is empty. Export it again.")
     return sheets
+
+
+def _cells(sheet: "ExcelSheet") -> pl.DataFrame:
+    """A broken formula reads as Excel shows it and saves it in a CSV, not as a blank."""
+    batch, failed = sheet.to_arrow_with_errors()
+    grid = pl.DataFrame(batch)
+    shown: dict[int, dict[int, str]] = {}
+    for cell in failed.errors if failed else ():
+        row, column = cell.offset_position
+        kind = re.findall(r"\w+", cell.detail)[-1]
+        shown.setdefault(column, {})[row] = _ERRORS.get(kind, f"#{kind.upper()}!")
+    return grid.with_columns(
+        grid.to_series(at).scatter(list(cells), list(cells.values())) for at, cells in shown.items()
+    )
 
 
 def _check_extent(name: str, content: bytes) -> None:

@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from storecast.pipeline.request import backtest_request, forecast_request
+from storecast.pipeline.store import Store
 from storecast.report.backtest import backtest_report
 from storecast.report.forecast import forecast_report
+from storecast.runs.baseline import baseline
 from tests.synthetic import backtest_tables, forecast_tables, make_config, make_dataset
 
 AWKWARD = sorted(
@@ -26,7 +28,10 @@ def forecast_run(dataset, folder, config=None, previous=None, **more_tables):
 def backtest_run(dataset, folder, config=None, **more_tables):
     config = config or make_config(["naive", "seasonal_naive"], tables={"backtest": {"count": 2}})
     tables = backtest_tables(dataset, config, folder) | more_tables
-    return backtest_report(backtest_request(config, dataset), tables), tables
+    request = backtest_request(config, dataset)
+    with Store(str(folder)) as store:
+        tables["baseline"] = baseline(request, tables, store)
+    return backtest_report(request, tables), tables
 
 
 def awkward_dataset():

@@ -17,13 +17,15 @@ def gain_of(model, report):
     return next(line.split(" | ")[2] for line in report.table.splitlines() if line.startswith(f"| {model} "))
 
 
-@pytest.mark.parametrize("metric", ["wmae", "pinball", "bias"])
+@pytest.mark.parametrize("metric", ["wmae", "pinball", "bias", "coverage"])
 def test_the_gain_over_seasonal_naive_is_the_same_whether_or_not_it_was_run(metric, tmp_path):
     both, tables = backtest_run(
         make_dataset(), tmp_path, configured(["naive", "seasonal_naive"], metric=metric)
     )
     alone, _ = backtest_run(make_dataset(), tmp_path, configured(["naive"], metric=metric))
-    errors = dict(tables["leaderboard"]["model", "wape" if metric == "bias" else metric].iter_rows())
+    errors = dict(
+        tables["leaderboard"]["model", "wape" if metric in ("bias", "coverage") else metric].iter_rows()
+    )
     expected = f"{1 - errors['naive'] / errors['seasonal_naive']:+.1%}"
     assert gain_of("naive", both) == gain_of("naive", alone) == expected
 

@@ -50,6 +50,14 @@ def test_a_subset_forecasts_only_its_stores_and_is_not_published_even_as_the_fir
     assert not (chain.out / "latest").exists()
 
 
+@pytest.mark.parametrize("command", ["forecast", "backtest"])
+def test_a_subsets_report_does_not_pass_for_the_whole_chain(chain, command):
+    chain.run(command, "--stores", "002")
+    page = (chain.out / "runs" / chain.runs()[0] / "report.html").read_text()
+    assert "2 series in a trial on chosen stores" in page
+    assert "Whole chain" not in page
+
+
 def test_a_slow_run_does_not_replace_one_that_read_the_data_later(chain):
     slow = read(Order("forecast", load_config(chain.config)))
     chain.run("forecast")
@@ -71,7 +79,7 @@ def test_runs_at_once_are_all_saved_whole_and_the_latest_date_is_published(chain
 
 
 def test_a_failure_in_the_report_does_not_lose_the_forecast(chain, monkeypatch):
-    monkeypatch.setattr("storecast.report.forecast.forecast_report", lambda *_: 1 / 0)
+    monkeypatch.setattr("storecast.report.forecast.forecast_report", lambda *_, **__: 1 / 0)
     assert "The report failed" in chain.run("forecast")
     assert len(chain.table()) == 32
     assert "ZeroDivisionError" in chain.manifest()["warnings"][-1]

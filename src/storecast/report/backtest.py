@@ -25,8 +25,9 @@ _TERMS = {
 }
 
 
-def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame]) -> Report:
-    board, folds = Leaderboard(request, tables["leaderboard"]), Folds(request, tables)
+def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame], subset: bool = False) -> Report:
+    """`subset` says that the run is on some of the stores."""
+    board, folds = Leaderboard(request, tables["leaderboard"], tables["baseline"]), Folds(request, tables)
     periods, windows = request.dataset.periods, request.windows
     model, fold_figures = next(iter(request.models)), folds.figures
     still = sketch(fold_figures[0])
@@ -38,7 +39,7 @@ def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame]) -> Rep
         facts=[
             formats.counted(len(windows), "fold"),
             formats.counted(len(request.models), "model"),
-            f"{len(request.dataset.keys):,} series",
+            f"{len(request.dataset.keys):,} series{formats.SUBSET if subset else ''}",
         ],
         tiles=board.tiles,
         board=board,

@@ -14,7 +14,7 @@ from storecast.report.marks import CLOSED, EVENTS, event_names, marks
 from storecast.report.overview import VISIBLE_SHARE, Overview
 from storecast.report.packing import pack, pack_amounts
 from storecast.report.page import to_json
-from storecast.report.views import CHAIN, Stack
+from storecast.report.views import CHAIN, WHOLE, Stack
 
 _BLOCK_CELLS = 2**15
 """A page unpacks only the block that holds the view on screen."""
@@ -52,7 +52,7 @@ def explorer_data(overview: Overview, order: Array, start: int, budget: float) -
         order = order[: max(1, int(len(order) * 0.9 * _LIST_SHARE * budget / size))]
         index = _index(overview, order)
     names, bits = _mark_bits(overview)
-    data = _axes(overview) | index | {"marks": names, "start": start}
+    data = _axes(overview) | index | {"marks": names, "start": start, "whole": WHOLE}
     budget -= len(to_json(data))
     step = max(1, _BLOCK_CELLS // len(overview.dates))
     blocks: list[dict[str, Any]] = []

@@ -29,9 +29,12 @@ _SCRIPTS = ("views", "explorer")
 
 
 def forecast_report(
-    request: Request, tables: Mapping[str, pl.DataFrame], previous: pl.DataFrame | None = None
+    request: Request,
+    tables: Mapping[str, pl.DataFrame],
+    previous: pl.DataFrame | None = None,
+    subset: bool = False,
 ) -> Report:
-    """`previous` is the forecasts table that was published before this one."""
+    """`previous` is the forecasts table that was published before this one; `subset`, whether only some stores ran."""
     overview = Overview(request.config, request.dataset, tables, previous)
     moved, worrying = movers(overview), concerns(overview)
     listings = [concern.table for concern in worrying] + ([moved] if moved else [])
@@ -39,6 +42,9 @@ def forecast_report(
     data = explorer_data(overview, order, CHAIN, request.config.report.megabytes * 1e6 - _FRAME_BYTES)
     scores = tables.get("track_record", pl.DataFrame())
     frame = _frame(overview, data)
+    if subset:
+        data["whole"] = "Chosen stores"
+        frame["facts"][1] += formats.SUBSET
     record = track_record(scores, frame["period"]) if len(scores) else None
     frame["terms"] |= terms(METRICS if record else ())
     html = render(
@@ -119,7 +125,7 @@ def _figure(overview: Overview, view: int, unit: str) -> Figure:
 def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
     horizon = formats.counted(overview.horizon, formats.period_name(overview.dataset.periods))
     total = formats.amount(overview.summed[0, CHAIN])
-    tiles = [Tile("Chain forecast", total, f"{formats.unit(overview.config)} over {horizon}")]
+    tiles = [Tile("Total forecast", total, f"{formats.unit(overview.config)} over {horizon}")]
     yearly = _change("Against last year", overview.against_last_year)
     # New stores put the chart's lines far apart, which a like-for-like figure alone would seem to contradict.
     if abs((in_all := overview.growth_in_all) - overview.against_last_year.growth[CHAIN]) >= 0.01:
@@ -143,7 +149,7 @@ def _by_period(overview: Overview) -> Table:
     forecast, low, high = overview.ahead[:, CHAIN]
     columns = [
         ("Date", overview.dates[overview.history :]),
-        ("Chain forecast", formats.amounts(forecast)),
+        ("Total forecast", formats.amounts(forecast)),
     ]
     if not np.isnan(low).all():
         ends = zip(formats.amounts(low), formats.amounts(high), strict=True)

@@ -10,6 +10,7 @@ from storecast.arrays import Array
 from storecast.config import Config
 from storecast.data.periods import Periods
 
+SUBSET = " in a trial on chosen stores"
 BLANK = "–"
 WHOLE_FROM = 100
 """Amounts of this size and up are shown without decimals."""

@@ -1,28 +1,25 @@
 """The models of a backtest side by side, each against seasonal naive."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
 from storecast.arrays import Array, divide
 from storecast.evaluation.metrics import MEANINGS
-from storecast.pipeline.jobs import Job, run_job
 from storecast.pipeline.request import Request
-from storecast.pipeline.run import run_backtest
-from storecast.pipeline.store import Store
 from storecast.report import formats
 from storecast.report.figures import Table, Tile, table_of
-from storecast.report.scores import BASELINE, NOT_ERRORS, score_texts, title
+from storecast.report.scores import NOT_ERRORS, score_texts, title
 
 
 @dataclass(frozen=True)
 class Leaderboard:
     request: Request
     board: pl.DataFrame
+    baseline: pl.DataFrame
+    """Seasonal naive's row of such a board."""
 
     @property
     def metric(self) -> str:
@@ -40,9 +37,7 @@ class Leaderboard:
     @cached_property
     def gains(self) -> Array:
         """[model] the share of seasonal naive's error that each model does not make."""
-        board = self.board if BASELINE in self.request.models else self._baseline_board()
-        baseline = board.filter(pl.col("model") == BASELINE)[self.error].to_numpy()
-        return np.asarray(1 - divide(self.board[self.error].to_numpy(), baseline))
+        return np.asarray(1 - divide(self.board[self.error].to_numpy(), self.baseline[self.error].to_numpy()))
 
     @property
     def main(self) -> Table:
@@ -77,18 +72,3 @@ class Leaderboard:
 
     def _column(self, metric: str) -> tuple[str, list[str]]:
         return title(metric), score_texts(metric, self.board[metric])
-
-    def _baseline_board(self) -> pl.DataFrame:
-        """Seasonal naive is cheap, so a backtest that did not list it can still be measured against it."""
-        config = self.request.config
-        levels = config.forecast.quantiles if self.error == "pinball" else ()
-        changes = {"models": (BASELINE,), "metric": self.error, "quantiles": levels}
-        config = config.model_copy(update={"forecast": config.forecast.model_copy(update=changes)})
-        with TemporaryDirectory() as folder, Store(folder) as store:
-            request = replace(self.request, config=config, models=config.build_models())
-            return run_backtest(request, store, _in_turn).tables["leaderboard"]
-
-
-def _in_turn(jobs: Sequence[Job]) -> None:
-    for job in jobs:
-        run_job(job)

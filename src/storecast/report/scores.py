@@ -10,7 +10,6 @@ from storecast.evaluation.metrics import MEANINGS
 from storecast.report import formats
 from storecast.report.figures import PALETTE, Figure, Line
 
-BASELINE = "seasonal_naive"
 SHARES = ("wape", "mape", "rmspe", "bias", "coverage")
 AMOUNTS = ("wmae", "mae", "rmse", "pinball")
 NOT_ERRORS = ("bias", "coverage")

@@ -7,7 +7,7 @@ import polars as pl
 
 from storecast.report import formats
 from storecast.report.figures import Figure, Table, table_of
-from storecast.report.scores import BASELINE, lead_figure, model_lines, picked, score_texts, title
+from storecast.report.scores import lead_figure, model_lines, picked, score_texts, title
 
 METRICS = ("wape", "bias", "coverage")
 
@@ -21,7 +21,7 @@ class TrackRecord:
 def track_record(scores: pl.DataFrame, period: str) -> TrackRecord:
     leads = scores.select(pl.col("lead").drop_nulls().unique().sort())
     own = {metric: picked(scores, leads, "published", metric) for metric in METRICS}
-    naive = picked(scores, leads, BASELINE, "wape")
+    naive = picked(scores, leads, "seasonal_naive", "wape")
     lines = model_lines(["Published", "Seasonal naive"], [own["wape"], naive])
     figure = lead_figure("wape", leads["lead"], lines, period)
     columns = [

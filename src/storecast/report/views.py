@@ -10,6 +10,7 @@ from storecast.arrays import Array, divide, fill, group_sums
 from storecast.report.formats import BLANK
 
 CHAIN = 0
+WHOLE = "Whole chain"
 _CHUNK_CELLS = 2**20
 
 
@@ -25,7 +26,7 @@ def positions(frame: pl.DataFrame, keys: pl.DataFrame) -> Array:
 def labels(keys: pl.DataFrame) -> list[str]:
     """A name for each row, such as "Store 1 · Dept 5". static/views.js names views by the same rule."""
     return [
-        " · ".join(f"{name} {value}" for name, value in row.items() if value is not None) or "Whole chain"
+        " · ".join(f"{name} {value}" for name, value in row.items() if value is not None) or WHOLE
         for row in keys.iter_rows(named=True)
     ]
 

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,16 +12,15 @@ import polars as pl
 
 from storecast.config import Config
 from storecast.lifetime import deadline
-from storecast.models.seasonal_naive import SeasonalNaive
 from storecast.pipeline.jobs import Map
 from storecast.pipeline.pool import Pool
-from storecast.pipeline.request import Request
 from storecast.pipeline.run import Result, run_backtest, run_forecast
 from storecast.pipeline.store import Store
+from storecast.runs.baseline import baseline
 from storecast.runs.gate import checks_table, total_check
 from storecast.runs.manifest import Manifest, layout
 from storecast.runs.order import Run
-from storecast.runs.track_record import BASELINE, track_record
+from storecast.runs.track_record import track_record
 
 if TYPE_CHECKING:
     from storecast.report.page import Report
@@ -63,11 +62,10 @@ def work_store(config: Config) -> Iterator[Store]:
 def compute(run: Run, map_jobs: Map) -> Result:
     start = time.perf_counter()
     with work_store(run.order.config) as store:
-        if run.order.kind == "backtest":
-            result = run_backtest(run.request, store, map_jobs)
-        else:
-            result = run_forecast(run.request, store, map_jobs)
-            result.tables["baseline"] = _baseline(run.request, result.tables["all_models"], store, map_jobs)
+        result = (run_backtest if run.order.kind == "backtest" else run_forecast)(
+            run.request, store, map_jobs
+        )
+        result.tables["baseline"] = baseline(run.request, result.tables, store)
     run.timings["compute"] = time.perf_counter() - start
     return result
 
@@ -101,16 +99,6 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
         raise OSError(f"{path} could not be written: {error}") from None
 
 
-def _baseline(request: Request, all_models: pl.DataFrame, store: Store, map_jobs: Map) -> pl.DataFrame:
-    """Seasonal naive as of this run, kept for the track record of later ones."""
-    if request.models.get(BASELINE) != SeasonalNaive():
-        plain = request.config.forecast.model_copy(update={"impute": False})
-        config = request.config.model_copy(update={"forecast": plain})
-        alone = replace(request, config=config, models={BASELINE: SeasonalNaive()})
-        all_models = run_forecast(alone, store, map_jobs).tables["all_models"]
-    return all_models.filter(pl.col("model") == BASELINE)
-
-
 def _reviewed(run: Run, tables: Tables) -> tuple[Tables, pl.DataFrame | None]:
     """`tables` with the checks and the track record; and the published forecast, if it is comparable."""
     request, published = run.request, run.order.folder.published()
@@ -137,9 +125,9 @@ def _report(
         from storecast.report.forecast import forecast_report
 
         if run.order.kind == "backtest":
-            report = backtest_report(run.request, tables)
+            report = backtest_report(run.request, tables, subset=bool(run.order.stores))
         else:
-            report = forecast_report(run.request, tables, previous)
+            report = forecast_report(run.request, tables, previous, subset=bool(run.order.stores))
         file.write_text(report.html, encoding="utf-8")
     except (Exception, pl.exceptions.PanicException) as error:
         file.unlink(missing_ok=True)

@@ -14,9 +14,9 @@ from storecast.data.demand import actuals
 from storecast.evaluation.metrics import Scorecard, Truth, score
 from storecast.pipeline.request import Request
 from storecast.pipeline.tables import quantile_column
+from storecast.runs.baseline import BASELINE
 from storecast.runs.manifest import Manifest
 
-BASELINE = "seasonal_naive"
 _FILES = {"published": "forecasts.parquet", BASELINE: "baseline.parquet"}
 _METRICS = ("wape", "mae", "bias", "coverage")
 _MOST_RUNS = 52

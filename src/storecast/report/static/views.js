@@ -15,7 +15,7 @@ async function readViews() {
     const [forecast, low, high, moved] = upTo(4).map((row) => amounts[row * ids.length + place]);
     const values = codes.map((column, key) => DATA.keys[key].values[column[place]]);
     const parts = naming(values).map(([name, value]) => `${name} ${value}`);
-    const label = parts.join(" · ") || "Whole chain";
+    const label = parts.join(" · ") || DATA.whole;
     const fallback = DATA.reasons[fallbacks[place]];
     return { id, place, values, parts, label, forecast, low, high, moved, growth: growth[place], fallback };
   });

@@ -1,0 +1,37 @@
+"""Seasonal naive, which every run is measured against whether or not its config lists it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from storecast.models.seasonal_naive import SeasonalNaive
+from storecast.pipeline.jobs import Job, run_job
+from storecast.pipeline.request import Request
+from storecast.pipeline.run import run_backtest, run_forecast
+from storecast.pipeline.store import Store
+
+BASELINE = "seasonal_naive"
+
+
+def baseline(request: Request, tables: Mapping[str, pl.DataFrame], store: Store) -> pl.DataFrame:
+    """Its rows of a forecast's `all_models`, or its row of a backtest's `leaderboard`."""
+    name, run = ("leaderboard", run_backtest) if "leaderboard" in tables else ("all_models", run_forecast)
+    if request.models.get(BASELINE) != SeasonalNaive():
+        settings = request.config.forecast
+        # Ranges are most of the cost, and a backtest's gain needs them only to score pinball.
+        levels = (
+            settings.quantiles if run is run_forecast or settings.metric in ("pinball", "coverage") else ()
+        )
+        plain = settings.model_copy(update={"impute": False, "quantiles": levels})
+        config = request.config.model_copy(update={"forecast": plain})
+        tables = run(
+            replace(request, config=config, models={BASELINE: SeasonalNaive()}), store, _in_turn
+        ).tables
+    return tables[name].filter(pl.col("model") == BASELINE)
+
+
+def _in_turn(jobs: Sequence[Job]) -> None:
+    """These fits take less time than handing them out would."""
+    for job in jobs:
+        run_job(job)

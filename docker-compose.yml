@@ -50,8 +50,16 @@ services:
 
   storecast:
     <<: *storecast
-    # An empty folder gets the demo. One with a storecast.toml of yours is served as it is.
-    command: [sh, -c, "test -e storecast.toml || storecast demo . --no-prefect && exec storecast serve storecast.toml"]
+    # An empty folder gets the demo, and new sales for it each week. A storecast.toml of yours is served as it is.
+    command:
+      - sh
+      - -ec
+      - |
+        test -e storecast.toml || storecast demo . --no-prefect
+        if grep -q "written by .storecast demo" storecast.toml && storecast demo . --feed; then
+          while sleep 3600; do storecast demo . --feed || true; done &
+        fi
+        exec storecast serve storecast.toml
     environment:
       <<: *client
       PREFECT_RUNNER_SERVER_ENABLE: "true"

@@ -1,9 +1,14 @@
+from datetime import date
+
 import polars as pl
 import pytest
 from click.testing import CliRunner
 
 from storecast.cli import main
-from storecast.demo import synthetic_chain, write_demo
+from storecast.config import load_config
+from storecast.demo import feed_demo, synthetic_chain, write_demo
+from storecast.errors import InputError
+from storecast.runs.order import Order, read
 
 
 def demo(folder):
@@ -36,6 +41,26 @@ def test_a_users_file_is_never_overwritten(tmp_path, name):
     (tmp_path / name).write_text("mine")
     assert demo(tmp_path).exit_code == 2
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {name: "mine"}
+
+
+def test_a_fed_demo_keeps_its_history_and_passes_a_scheduled_runs_checks(tmp_path):
+    config = load_config(write_demo(tmp_path))
+    for today, sunday in ((date(2026, 1, 4), date(2025, 12, 28)), (date(2026, 1, 5), date(2026, 1, 4))):
+        before = (tmp_path / "sales.csv").read_text()
+        assert feed_demo(tmp_path, today) == sunday
+        assert (tmp_path / "sales.csv").read_text().startswith(before)
+        run = read(Order("forecast", config, [sunday], scheduled=True))
+        assert [check.passed for check in run.checks] == [True] * 4
+
+
+@pytest.mark.parametrize("name", ["sales.csv", "future.csv"])
+def test_a_changed_demo_is_not_fed(tmp_path, name):
+    write_demo(tmp_path)
+    (tmp_path / name).write_text("mine")
+    before = {file: file.read_text() for file in tmp_path.iterdir()}
+    with pytest.raises(InputError, match=name):
+        feed_demo(tmp_path, date(2026, 1, 5))
+    assert {file: file.read_text() for file in tmp_path.iterdir()} == before
 
 
 def test_an_edited_demo_config_is_kept(tmp_path):

@@ -49,20 +49,24 @@ path = "out"
 """
 
 
-def synthetic_chain(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Weekly sales with seasons, holidays, promotions, gaps and a new store; and the coming weeks' plan."""
-    rng = np.random.default_rng(seed)
-    weeks = [_FIRST + timedelta(weeks=week) for week in range(_WEEKS + _HORIZON)]
+def synthetic_chain(known: int = _WEEKS) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`known` weeks of sales with seasons, holidays, promotions, gaps and a new store; and the coming weeks' plan.
+
+    More weeks leave the earlier ones as they were.
+    """
+    weeks = [_FIRST + timedelta(weeks=week) for week in range(known + _HORIZON)]
     holiday = np.array([_before_holiday(week) for week in weeks])
-    shape = (len(_STORES), len(_DEPARTMENTS), len(weeks))
-    promotion = rng.random(shape) < 0.12
-    growth = np.exp(rng.normal(0.03, 0.03, (shape[0], 1, 1)) * np.arange(shape[2]) / 52)
-    size = rng.uniform(0.6, 1.6, (shape[0], 1, 1)) * rng.uniform(0.85, 1.15, (*shape[:2], 1))
-    sales = size * growth * _seasons(weeks, holiday) * (1 + 0.25 * promotion) * rng.lognormal(0, 0.05, shape)
-    recorded = rng.random(shape) > 0.01
-    recorded[1, :, 90:96] = False  # A refit.
-    recorded[-1, :, : _WEEKS - 12] = False  # The new store.
-    store, department, week = np.indices(shape).reshape(3, -1)
+    shape = (len(weeks), len(_STORES), len(_DEPARTMENTS))
+    stores, promotions, noise, gaps = np.random.default_rng(0).spawn(4)
+    promotion = promotions.random(shape) < 0.12
+    growth = np.exp(stores.normal(0.03, 0.03, (shape[1], 1)) * np.arange(shape[0])[:, None, None] / 52)
+    size = stores.uniform(0.6, 1.6, (shape[1], 1)) * stores.uniform(0.85, 1.15, shape[1:])
+    usual = size * growth * _seasons(weeks, holiday).T[:, None]
+    sales = usual * (1 + 0.25 * promotion) * noise.lognormal(0, 0.05, shape)
+    recorded = gaps.random(shape) > 0.01
+    recorded[90:96, 1] = False  # A refit.
+    recorded[: _WEEKS - 12, -1] = False  # The new store.
+    week, store, department = np.indices(shape).reshape(3, -1)
     rows = pl.DataFrame(
         {
             "store": np.array(_STORES)[store],
@@ -73,32 +77,53 @@ def synthetic_chain(seed: int = 0) -> tuple[pl.DataFrame, pl.DataFrame]:
             "sales": sales.ravel().round(2),
         }
     )
-    return rows.filter(recorded.ravel() & (week < _WEEKS)), rows.filter(week >= _WEEKS).drop("sales")
+    return rows.filter(recorded.ravel() & (week < known)), rows.filter(week >= known).drop("sales")
 
 
 def write_demo(folder: Path) -> Path:
     """Write the chain and its config, and return the config's path. Nothing that exists is changed."""
-    sales, future = synthetic_chain()
     config = folder / "storecast.toml"
-    files = {
-        config: CONFIG,
-        folder / "sales.csv": sales.write_csv(),
-        folder / "future.csv": future.write_csv(),
-    }
+    files = {config: CONFIG.encode(), **_files(folder, _WEEKS)}
     taken = [path for path, text in files.items() if path.exists() and not _holds(path, text)]
     if not config.exists() and (folder / "out").exists():
         taken.append(folder / "out")
     if taken:
-        raise InputError(f"{taken[0]} exists and is not the demo's. Name another folder: storecast demo DIR")
+        raise InputError(
+            f"{taken[0]} exists and is not the demo's, or was changed. Name another folder: storecast demo DIR"
+        )
     folder.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():
         if not path.exists():
-            path.write_bytes(text.encode())
+            path.write_bytes(text)
     return config
 
 
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.stat().st_size == len(text.encode()) and path.read_bytes() == text.encode()
+def feed_demo(folder: Path, today: date) -> date:
+    """Add the weeks that ended before `today` to the demo in `folder`, and return the last one's date."""
+    known = max(_WEEKS, ((today - _FIRST).days + 6) // 7)
+    files = _files(folder, known)
+    for place, path in enumerate(files):
+        # Each file by itself, since a kill may have come between the two.
+        earlier = (
+            synthetic_chain(weeks)[place].write_csv().encode() for weeks in range(known, _WEEKS - 1, -1)
+        )
+        if not any(_holds(path, text) for text in earlier):
+            raise InputError(f"{path} is not as `storecast demo` wrote it, so no sales are added to it.")
+    for path, text in files.items():
+        if not _holds(path, text):
+            draft = path.with_name(f".{path.name}.draft")
+            draft.write_bytes(text)
+            draft.replace(path)
+    return _FIRST + timedelta(weeks=known - 1)
+
+
+def _files(folder: Path, known: int) -> dict[Path, bytes]:
+    tables = zip(("sales.csv", "future.csv"), synthetic_chain(known), strict=True)
+    return {folder / name: table.write_csv().encode() for name, table in tables}
+
+
+def _holds(path: Path, text: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(text) and path.read_bytes() == text
 
 
 def _before_holiday(week: date) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -127,9 +128,11 @@ def test_the_services_run_the_demo_against_postgres_and_dask_and_outlive_a_serve
         server.kill()
         until(lambda: not healthy("server"))
         up("server")
-        with (data / "storecast.toml").open("a") as config:
-            config.write(local('[run]\nrunner = "dask"\nscheduler = "tcp://dask-scheduler:8786"\n'))
+        config = data / "storecast.toml"
+        dask = local('[run]\nrunner = "dask"\nscheduler = "tcp://dask-scheduler:8786"\n')
+        config.write_text(re.sub("models = .*", 'models = ["median"]', config.read_text()) + dask)
         api = Api(ports["4200"], ("admin", PASSWORDS["STORECAST_PASSWORD"]))
-        assert api.ended(api.start("data-manual", models=["median"], trial=True))["type"] == "COMPLETED"
-        assert sql("select count(*) from flow_run where state_type = 'COMPLETED'").strip() == "1"
+        assert api.ended(api.start("data-weekly"))["type"] == "COMPLETED"
+        assert json.loads((data / "out/latest/manifest.json").read_text())["scheduled"]
+        assert int(sql("select count(*) from flow_run where state_type = 'COMPLETED'")) >= 1
         assert "median as of" in (tmp_path / "dask-worker.log").read_text()

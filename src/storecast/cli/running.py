@@ -1,4 +1,4 @@
-"""Carrying out orders from the command line, and telling what came of them."""
+"""Carrying out orders from the command line."""
 
 import logging
 import os
@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    import polars as pl
+from storecast.cli.telling import tell
 
+if TYPE_CHECKING:
     from storecast.config import Config
     from storecast.runs.order import Order
-    from storecast.runs.steps import Outcome
 
 
 @contextmanager
@@ -65,55 +64,4 @@ def execute(*orders: "Order", no_prefect: bool) -> None:
             from storecast.flows.run import run_as_flow
 
             outcomes = [run_as_flow(run) for run in runs]
-    for outcome in outcomes:
-        _tell_findings(outcome)
-    for outcome in outcomes:
-        _tell_files(outcome)
-
-
-def _tell_findings(outcome: "Outcome") -> None:
-    for warning in outcome.manifest.warnings:
-        click.echo(f"Note: {warning}")
-    if "checks" in outcome.tables:
-        for name, passed, detail in outcome.tables["checks"].iter_rows():
-            click.echo(f"Check of {name}: {'passed' if passed else 'FAILED'}. {detail}")
-    if "leaderboard" in outcome.tables:
-        board, metric = outcome.tables["leaderboard"], outcome.manifest.config["forecast"]["metric"]
-        shown = dict.fromkeys(["model", metric, "wape", "bias", "coverage", "seconds"])
-        click.echo(f"\nLeaderboard, by {metric} (the mean over folds)")
-        echo_table(board.select(name for name in shown if name in board.columns))
-
-
-def _tell_files(outcome: "Outcome") -> None:
-    from storecast.runs.folder import LINKS
-
-    manifest = outcome.manifest
-    standing = f"saved but not published, as {outcome.withheld}" if outcome.withheld else "published"
-    click.echo(
-        f"\nThe {manifest.kind} as of {manifest.as_of} is {standing} "
-        f"({manifest.jobs['fitted']} jobs fitted, {manifest.jobs['reused']} reused)."
-    )
-    folder = outcome.path if outcome.withheld else outcome.path.parents[1] / LINKS[manifest.kind]
-    for name in ("forecasts.parquet", "scores.parquet", "report.html"):
-        if (outcome.path / name).exists():
-            click.echo(f"  {folder / name}")
-    if outcome.withheld and not manifest.trial:
-        click.echo(f"To publish it all the same: storecast rollback CONFIG {manifest.name}")
-
-
-def echo_table(table: "pl.DataFrame") -> None:
-    """Plain aligned columns, never cut to the terminal's width, so that a name can be copied from them."""
-    import polars as pl
-
-    with pl.Config(
-        tbl_formatting="NOTHING",
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-        tbl_cell_numeric_alignment="RIGHT",
-        tbl_rows=-1,
-        tbl_cols=-1,
-        tbl_width_chars=-1,
-        fmt_str_lengths=1000,
-        float_precision=4,
-    ):
-        click.echo(table)
+    tell(outcomes)

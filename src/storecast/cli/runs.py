@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from storecast.cli import options
-from storecast.cli.running import echo_table
+from storecast.cli.telling import echo_table
 
 
 @click.command("runs")

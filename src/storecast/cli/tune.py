@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from storecast.cli import options
-from storecast.cli.running import echo_table, running, started_prefect
+from storecast.cli.running import running, started_prefect
+from storecast.cli.telling import echo_table
 
 
 def _values(text: str) -> list[Any]:

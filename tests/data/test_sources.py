@@ -1,6 +1,6 @@
 import gzip
-import hashlib
 import zipfile
+import zlib
 
 import polars as pl
 import pytest
@@ -50,7 +50,7 @@ def test_partition_folders_give_their_column(tmp_path):
 
 
 def test_each_file_has_the_fingerprint_of_its_bytes(tmp_path):
-    expected = {str(tmp_path / "sales.csv"): "sha256:" + hashlib.sha256(PLAIN).hexdigest()}
+    expected = {str(tmp_path / "sales.csv"): f"crc32:{zlib.crc32(PLAIN):08x}"}
     assert load(tmp_path, PLAIN).inputs == expected
 
 

@@ -15,7 +15,7 @@ from storecast.data.sheets import OVERFLOW, Sheet, damaged
 from storecast.errors import InputError
 
 _SEPARATORS = ",;\t|"
-_HEAD_BYTES, _SAMPLED_LINES = 1_000_000, 300
+_HEAD_BYTES, _SAMPLED_LINES = 1_000_000, 100
 
 
 def open_delimited(name: str, content: bytes, encoding: str, wanted: Wanted) -> Sheet:

@@ -74,7 +74,7 @@ def own_events(rows: Rows, regions: Sequence[str], findings: Findings) -> pl.Dat
     """One row for each day of an event, and for each region of the sales that it is in."""
     table, last = rows.table, rows.days
     if "end" in table.frame.columns:
-        ends, written = column_dates(table, "end", rows.order).days, read_labels(table.frame["end"])
+        ends, written = column_dates(table, "end", rows.order).days, table.labels("end")
         last = np.where(written.rows(written.names == ""), rows.days, ends)
         if (bad := (last == NO_DAY) | (last < rows.days) | (last > rows.days + _LONGEST)).any():
             fix = "Give the event's last day, or leave it blank."

@@ -9,8 +9,7 @@ from storecast.config.data import OUTPUT_COLUMN, SELECTOR, FileFormat
 from storecast.data.dates import NO_DAY, looks_like_date, read_dates
 from storecast.data.guess_keys import guess_keys
 from storecast.data.header import Wanted
-from storecast.data.known import holds_words
-from storecast.data.numbers import Cell, read_numbers
+from storecast.data.numbers import Cell, holds_words, read_numbers
 from storecast.data.reader import Reader, folder_values, is_plain
 from storecast.data.roles import DATE, NO_TARGET, PRODUCT, STORE, TARGET, Guess
 from storecast.data.sheets import Sheet

@@ -9,7 +9,7 @@ from storecast.arrays import Array
 from storecast.data.date_words import minute_of_day
 from storecast.data.dates import NO_DAY, read_dates
 from storecast.data.frequency import regular_spacing
-from storecast.data.labels import Labels, read_labels
+from storecast.data.labels import Labels
 from storecast.data.numbers import Cell, read_numbers
 from storecast.data.roles import DATE, NO_KEY, PRODUCT, STORE, TARGET, Guess
 from storecast.data.table import Table
@@ -26,7 +26,7 @@ def guess_keys(table: Table, names: list[str], date: str, target: str) -> dict[s
     dated = (days != NO_DAY) & ~read_numbers(table, target).are(Cell.BLANK)
     if not dated.any():
         return {}
-    labels = {name: read_labels(table.frame[name]) for name in names}
+    labels = {name: table.labels(name) for name in names}
     ids = [name for name in names if _could_be_key(name, labels[name], dated)]
     ids = sorted(ids, key=lambda name: (name not in STORE, name not in PRODUCT))[:_MAX_CANDIDATES]
     codes = {name: column.codes for name, column in labels.items()}

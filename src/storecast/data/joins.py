@@ -12,7 +12,6 @@ from storecast.data.dates import NO_DAY
 from storecast.data.findings import Findings, quoted
 from storecast.data.frequency import grid_of, regular_spacing
 from storecast.data.header import Wanted
-from storecast.data.labels import read_labels
 from storecast.data.layer import Layer, repeats
 from storecast.data.limits import check_cells
 from storecast.data.numbers import read_numbers
@@ -101,7 +100,7 @@ def flag_since(layer: Layer, since: Since, grid: Grid, findings: Findings) -> Ar
         )
     if since.date:
         days = column_dates(table, since.date, grid.order, week_day=1).days
-        written = read_labels(table.frame[since.date])
+        written = table.labels(since.date)
         given = written.rows(~written.names.str.to_lowercase().is_in(["", "na", "n/a", "null", "-"]))
     else:
         days, given = _numbered_starts(table, since, findings)

@@ -1,18 +1,20 @@
 """The columns that describe series and periods, gathered from the files that hold them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from storecast.arrays import Array, fill
+from storecast.config.data import DataConfig
 from storecast.data.blanks import is_flag
 from storecast.data.dataset import Column, padded
 from storecast.data.findings import Findings, quoted
-from storecast.data.labels import read_labels
+from storecast.data.labels import Labels
 from storecast.data.layer import Fold, Layer
-from storecast.data.numbers import Cell, Numbers, read_numbers
+from storecast.data.numbers import Cell, holds_words, read_numbers
 from storecast.data.series import positions
 
 
@@ -31,7 +33,22 @@ class Layers:
         found = [layer for layer in self.layers if name in layer.table.frame.columns]
         return [layer for layer in found if layer.dated] or found
 
-    def known(self, name: str, text: bool, fold: Fold = "mean") -> Column:
+    def known(self, names: Sequence[str], config: DataConfig) -> dict[str, Column]:
+        """Read two at a time, as more would add to the memory. The findings keep the order of `names`."""
+        apart = {name: replace(self, findings=Findings()) for name in names}
+
+        def read(name: str) -> Column:
+            fold: Fold = "max" if name == config.holiday else "mean"
+            return apart[name]._known(name, name in config.categorical, fold)
+
+        with ThreadPoolExecutor(2) as pool:
+            columns = dict(zip(apart, pool.map(read, apart), strict=True))
+        for own in apart.values():
+            self.findings.problems += own.findings.problems
+            self.findings.notes += own.findings.notes
+        return columns
+
+    def _known(self, name: str, text: bool, fold: Fold) -> Column:
         """[series, period], or [series] if no file that holds the column has dates."""
         layers = self.holding(name)
         numbers = [] if text else [read_numbers(layer.table, name, flags=True) for layer in layers]
@@ -49,7 +66,7 @@ class Layers:
         layers, values = self.holding(name), []
         for layer in layers:
             read = read_numbers(layer.table, name, flags=True)
-            flags = np.sign(read.values).clip(0)
+            flags = np.maximum(np.sign(read.values), 0)
             if named:
                 flags = np.where(read.are(Cell.WORD), np.float32(1), fill(flags).astype(np.float32))
             elif read.are(Cell.WORD).any():
@@ -57,15 +74,19 @@ class Layers:
                 self.findings.problems.append(
                     layer.table.fault(name, "is not a flag", read.are(Cell.WORD), fix)
                 )
-            values.append(np.where(read.are(Cell.AMBIGUOUS), np.float32(1), flags))
+            flags[read.are(Cell.AMBIGUOUS)] = 1
+            values.append(flags)
         matrix = self._numbers(name, layers, values, fold, ticked=1 if named else 0)
         return matrix if layers[0].dated else np.broadcast_to(matrix, (self.count, self.reach))
 
     def trait(self, name: str) -> pl.Series:
         """[series] text: each one's earliest value, which no later row can change."""
         layers = self.holding(name)
-        names, codes = _levels(name, layers)
-        values = [np.where((names == "").to_numpy()[code], np.nan, code).astype(np.float32) for code in codes]
+        names, columns, places = _levels(name, layers)
+        values = [
+            column.rows(np.where(place == 0, np.nan, place).astype(np.float32))
+            for column, place in zip(columns, places, strict=True)
+        ]
         matrix = self._merged(layers, values, "min")
         first = matrix[np.arange(self.count), (~np.isnan(matrix)).argmax(axis=1)]
         if changing := int((np.fmax.reduce(matrix, axis=1) > np.fmin.reduce(matrix, axis=1)).sum()):
@@ -114,14 +135,16 @@ class Layers:
         return fill(padded(matrix, self.reach if layers[0].dated else 1), value)
 
     def _coded(self, name: str, layers: list[Layer]) -> Array:
-        names, codes = _levels(name, layers)
+        names, columns, places = _levels(name, layers)
         sparse = any(layer.absent == "zero" for layer in layers)
         first = np.full(len(names), np.iinfo(np.int32).max, np.int32)
         first[0] = -1 if sparse else first[0]
-        for layer, code in zip(layers, codes, strict=True):
-            np.minimum.at(first, code, layer.first_periods.astype(np.int32, copy=False))
+        for layer, column, place in zip(layers, columns, places, strict=True):
+            np.minimum.at(first, column.rows(place), layer.first_periods.astype(np.int32, copy=False))
         ranks = np.argsort(np.argsort(first, kind="stable")).astype(np.float32)
-        matrix = self._merged(layers, [ranks[code] for code in codes], "max")
+        matrix = self._merged(
+            layers, [column.rows(ranks[place]) for column, place in zip(columns, places, strict=True)], "max"
+        )
         return self._completed(matrix, layers, 0) if sparse else matrix
 
     def _merged(self, layers: list[Layer], values: list[Array], fold: Fold) -> Array:
@@ -133,18 +156,8 @@ class Layers:
         return matrix
 
 
-def holds_words(columns: Sequence[Numbers]) -> bool:
-    """Whether a column is text, such as 0, a, b, rather than numbers with a stray word, which is a fault."""
-    words = max(column.words for column in columns)
-    return bool(words) and all(
-        pl.Series(c.values, nan_to_null=True).drop_nulls().n_unique() <= words for c in columns
-    )
-
-
-def _levels(name: str, layers: list[Layer]) -> tuple[pl.Series, list[Array]]:
-    """The sorted values that any layer has, led by the blank; and each layer's [row] positions in them."""
-    columns = [read_labels(layer.table.frame[name]) for layer in layers]
+def _levels(name: str, layers: list[Layer]) -> tuple[pl.Series, list[Labels], list[Array]]:
+    """The sorted values that any layer has, led by the blank; each layer's column; and the positions of its names."""
+    columns = [layer.table.labels(name) for layer in layers]
     names = pl.concat([pl.Series([""]), *(column.names for column in columns)]).unique().sort().alias(name)
-    return names, [
-        column.rows(positions(column.names.to_frame(name), names.to_frame())) for column in columns
-    ]
+    return names, columns, [positions(column.names.to_frame(name), names.to_frame()) for column in columns]

@@ -7,6 +7,13 @@ import polars as pl
 
 from storecast.arrays import Array
 
+_TIDY = (
+    pl.first()
+    .str.normalize("NFC")
+    .str.replace_all("[\u00a0\u202f]", " ")
+    .str.replace_all("^[\\s\0\ufeff\u200b]+|[\\s\0\ufeff\u200b]+$", "")
+)
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -47,8 +54,7 @@ def read_labels(column: pl.Series) -> Labels:
     used = np.zeros(len(written), bool)
     used[spellings.to_numpy()] = True
     used[-1] |= column.is_empty()
-    tidy = written.filter(used).str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
-    tidy = tidy.str.replace_all("^[\\s\0\ufeff\u200b]+|[\\s\0\ufeff\u200b]+$", "")
+    tidy = written.filter(used).to_frame().select(_TIDY).to_series()
     ranks = np.zeros(len(written), np.int32)
     ranks[used] = tidy.rank("dense").to_numpy() - 1
     return Labels(tidy.unique().sort(), ranks, spellings)

@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -7,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from storecast.arrays import Array
-from storecast.data.labels import Labels, read_labels
+from storecast.data.labels import Labels
 from storecast.data.table import Table
 
 _LARGEST = 1e38  # Known columns are float32.
@@ -41,6 +42,12 @@ class Numbers:
     """[row] `Cell`; None if every NaN is a blank."""
     words: int = 0
     """How many different words the column holds."""
+    figures: int | None = None
+    """How many different numbers, where that has been counted."""
+
+    def has_at_most(self, figures: int) -> bool:
+        count = self.figures
+        return (len(np.unique(self.values[~np.isnan(self.values)])) if count is None else count) <= figures
 
     def are(self, cell: Cell) -> Array:
         if self.cells is None:
@@ -70,19 +77,29 @@ def read_numbers(table: Table, name: str, *, flags: bool = False) -> Numbers:
     coded = column.dtype.is_temporal() or isinstance(column.dtype, pl.Categorical)
     if not coded and (plain := _plain(column, precision, table.form.decimal)) is not None:
         return Numbers(plain)
-    labels = read_labels(column)
+    labels = table.labels(name)
     if (plain := _plain(labels.names.replace("", None), precision, table.form.decimal)) is not None:
         return Numbers(labels.rows(plain))
     # Where fields end at commas, or cells are typed, a point is a decimal point unless the values speak against it.
     trust_point = all(part.separator == "," for part in table.parts)
     values, cells = _parse(labels, table.form.decimal, trust_point, flags)
-    words = int((cells == Cell.WORD).sum())
+    words, figures = int((cells == Cell.WORD).sum()), values.drop_nulls().n_unique()
     clean = (cells <= Cell.BLANK).all()
-    return Numbers(labels.rows(values.cast(precision)), None if clean else labels.rows(cells), words)
+    return Numbers(labels.rows(values.cast(precision)), None if clean else labels.rows(cells), words, figures)
+
+
+def holds_words(columns: Sequence[Numbers]) -> bool:
+    """Whether a column is text, such as 0, a, b, rather than numbers with a stray word, which is a fault."""
+    words = max(column.words for column in columns)
+    return bool(words) and all(column.has_at_most(words) for column in columns)
 
 
 def _plain(column: pl.Series, precision: type[pl.DataType], decimal: str | None) -> Array | None:
     """The values of a clean column; None if any needs a closer look."""
+    if column.dtype == pl.Int64 and not column.has_nulls():
+        # NumPy converts chunk by chunk into one array, where polars would cast and then join them.
+        chunks = [chunk.to_numpy() for chunk in column.get_chunks()]
+        return np.concatenate(chunks, dtype=np.float32 if precision == pl.Float32 else np.float64)
     numbers = column.cast(precision, strict=False)
     bounds = (numbers.min(), numbers.max())
     if numbers.null_count() > column.null_count() or any(

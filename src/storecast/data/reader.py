@@ -1,6 +1,5 @@
 """Reads the wanted columns of all the files at a location into one table."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,7 @@ from storecast.data.header import Wanted, missing_columns
 from storecast.data.labels import as_text
 from storecast.data.limits import check_rows
 from storecast.data.sheets import OVERFLOW, Sheet, frame_sheet
-from storecast.data.sources import read_files
+from storecast.data.sources import fingerprint, read_files
 from storecast.data.table import Part, Table
 from storecast.data.wide import lengthened, period_columns
 from storecast.data.workbook import open_workbook
@@ -37,7 +36,7 @@ class Reader:
         if location in self.frames:
             frame = self.frames[location]
             hashes = frame.select(pl.exclude(pl.Object)).hash_rows().to_numpy().data if frame.width else b""
-            self.findings.inputs[location] = "frame:" + hashlib.sha256(hashes).hexdigest()
+            self.findings.inputs[location] = fingerprint(hashes)
             yield [frame_sheet(location, frame.lazy())]
             return
         for name, content in read_files(location, self.findings):

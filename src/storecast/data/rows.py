@@ -1,6 +1,7 @@
 """A table's rows of data, apart from its empty rows, totals and footnotes, and from the rows at fault."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -11,7 +12,7 @@ from storecast.arrays import Array
 from storecast.data.dates import NO_DAY, Dates, as_date, read_dates
 from storecast.data.findings import Findings
 from storecast.data.furniture import furniture
-from storecast.data.labels import Labels, read_labels
+from storecast.data.labels import Labels
 from storecast.data.limits import MAX_YEARS
 from storecast.data.numbers import Cell, read_numbers
 from storecast.data.table import Table
@@ -72,11 +73,11 @@ def read_rows(
     week_day: int = 7,
 ) -> Rows:
     """Rows at fault are recorded and left out, so that the checks that follow can run too."""
-    labels = {key: read_labels(table.frame[key]) for key in keys}
-    dates = Dates(np.zeros(len(table), np.int32))
-    if date:
-        dates = column_dates(table, date, order, week_day)
-    numbers = read_numbers(table, target) if target else None
+    with ThreadPoolExecutor(1) as pool:
+        dating = pool.submit(column_dates, table, date, order, week_day) if date else None
+        labels = {key: table.labels(key) for key in keys}
+        numbers = read_numbers(table, target) if target else None
+    dates = dating.result() if dating else Dates(np.zeros(len(table), np.int32))
     rows = Rows(table, labels, dates.days, numbers.values if numbers else None, dates.order)
     # The keys are kept as labels, which take less room.
     table_only = replace(table, frame=table.frame.drop(keys)) if table.frame.width > len(keys) else table

@@ -1,6 +1,5 @@
 """From a location in the config to the bytes of its files, each read once."""
 
-import hashlib
 import re
 import zipfile
 import zlib
@@ -41,11 +40,16 @@ def read_files(location: str, findings: Findings) -> Iterator[tuple[str, bytes]]
             raise InputError(
                 f"{name}: cannot be read ({error.strerror or error}). Check its permissions."
             ) from None
-        findings.inputs[name] = "sha256:" + hashlib.sha256(content).hexdigest()
+        findings.inputs[name] = fingerprint(content)
         try:
             yield from _unpack(name, content)
         except _CORRUPT as error:
             raise InputError(f"{name}: cannot be unpacked ({error}). Export or copy it again.") from None
+
+
+def fingerprint(content: bytes | memoryview) -> str:
+    """Tells one export from the next in a manifest. SHA-256 would add a tenth to the time of reading."""
+    return f"crc32:{isal_zlib.crc32(content):08x}"
 
 
 def _is_data(relative: str) -> bool:

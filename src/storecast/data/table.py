@@ -1,6 +1,6 @@
 """The rows of one or more files, as a frame that remembers where each came from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +10,7 @@ import polars as pl
 from storecast.arrays import Array
 from storecast.config.data import FileFormat
 from storecast.data.findings import EXAMPLES, quoted, some
+from storecast.data.labels import Labels, read_labels
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Table:
     parts: tuple[Part, ...]
     origins: Array | None = None
     """Each row's position before any were left out."""
+    _labels: dict[str, Labels] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return self.frame.height
@@ -45,6 +47,11 @@ class Table:
     def short_name(self) -> str:
         """For notes, which reach people who need not see the server's folders."""
         return Path(self.name).name
+
+    def labels(self, column: str) -> Labels:
+        if column not in self._labels:
+            self._labels[column] = read_labels(self.frame[column])
+        return self._labels[column]
 
     def keep(self, mask: Array) -> Self:
         if mask.all():

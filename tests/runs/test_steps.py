@@ -105,6 +105,9 @@ def test_a_failed_check_stops_a_first_scheduled_run_but_is_only_told_to_a_first_
     assert "FAILED" in output
     assert f"--as-of {LAST - WEEK} leaves it out" in output
     assert "did not pass" in (chain.out / "latest/report.html").read_text()
+    assert "is published" in chain.run("forecast", "--models", "median")
+    with pytest.raises(GateError, match="half loaded"):
+        scheduled(chain, LAST)
 
 
 def test_an_old_date_is_published_in_an_empty_folder_and_later_only_by_the_rollback_it_names(chain):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
+import polars as pl
 
 from storecast.config import Config
 from storecast.data.dataset import Dataset
@@ -68,14 +69,20 @@ class Run:
         return self.request.windows[-1].as_of
 
     def enforce(self, checks: Sequence[Check]) -> None:
-        """Raise GateError if a check failed, unless the run overrides them or will not be published.
-
-        A first run by hand replaces nothing, and its user is there to read what failed.
-        """
-        order = self.order
-        first_by_hand = not order.scheduled and order.folder.current("forecast") is None
-        if not (all(check.passed for check in checks) or order.override or first_by_hand or self.withheld()):
+        """Raise GateError if a check failed, unless the run overrides them or will not be published."""
+        failed = {check for check in checks if not check.passed}
+        if failed and not (self.order.override or self.withheld() or self._no_worse(failed)):
             raise GateError(checks)
+
+    def _no_worse(self, failed: set[Check]) -> bool:
+        """Whether a run by hand, whose user sees what failed, replaces nothing or a forecast with the same faults."""
+        if self.order.scheduled:
+            return False
+        latest = self.order.folder.current("forecast")
+        if latest is None:
+            return True
+        file = latest / "checks.parquet"
+        return file.exists() and failed <= set(pl.read_parquet(file, glob=False).rows())
 
     def withheld(self) -> str | None:
         """Why this run may not become the current one of its kind, if it may not."""

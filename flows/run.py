@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from prefect import flow, get_client
+from prefect.exceptions import TerminationSignal
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
 from prefect.states import Failed
@@ -33,8 +34,13 @@ def carry_out(order: Order) -> str:
     schedule = order.config.schedule
     retries = schedule.retries if order.scheduled else 0
     reading = read_task.with_options(retries=retries, retry_delay_seconds=60 * schedule.retry_minutes)
-    with watched(order):
-        return str(_finish(reading(_whole(order))).path)
+    try:
+        with watched(order):
+            return str(_finish(reading(_whole(order))).path)
+    except TerminationSignal:
+        # A fit that ends while Python shuts down cannot be reported, and Prefect would log tracebacks of that.
+        logging.disable()
+        raise
 
 
 def run_as_flow(run: Run) -> Outcome:

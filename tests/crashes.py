@@ -14,6 +14,8 @@ import psutil
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 from tests.processes import STORECAST, alive, environment, finish, started, until
 
+# With seasonal naive, since its fits are stored in any case, and the manifest counts them only if it is listed.
+MODELS = ["random_forest", "seasonal_naive"]
 RANGE = ("--from", LAST - 6 * WEEK, "--to", LAST - WEEK)
 SETTINGS = '[models.random_forest]\ntrees = 40\n[run]\nrunner = "processes"\nworkers = 2'
 
@@ -24,7 +26,7 @@ class Backfill:
     def __init__(self, folder):
         self.folder = folder
         self.env = environment(folder / "prefect")
-        self.chain = Chain.at(folder / "chain", weekly_sales(), SETTINGS, ["random_forest", "linear"])
+        self.chain = Chain.at(folder / "chain", weekly_sales(), SETTINGS, MODELS)
         self._complete("--models", "naive")
         self._earlier, self._kept = self._read(), len(self.chain.fits())
         shutil.copytree(self.chain.out, folder / "start", symlinks=True)

@@ -6,6 +6,9 @@ import httpx
 
 from tests.processes import STORECAST, environment, free_port, started, until
 
+NEVER = '[schedule]\ncron = "0 0 29 2 *"\n'
+"""A schedule that will not fire during a test."""
+
 
 class Api:
     def __init__(self, port, auth=None):

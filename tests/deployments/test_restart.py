@@ -7,11 +7,11 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 from storecast.deployments.serving import crash_overdue
 from tests.chain import Chain
 from tests.processes import alive, until
-from tests.server import serving
+from tests.server import NEVER, serving
 
 
 def test_a_killed_serve_leaves_no_process_and_its_restart_crashes_the_run_and_keeps_pauses(tmp_path):
-    endless = "[models.random_forest]\ntrees = 100000\n[run]\nworkers = 1"
+    endless = NEVER + "[models.random_forest]\ntrees = 100000\n[run]\nworkers = 1"
     chain = Chain.at(tmp_path / "shop", settings=endless, models=["random_forest"])
     with serving(tmp_path, chain.config) as (process, api):
         weekly = api.deployment("shop-weekly")
@@ -23,7 +23,7 @@ def test_a_killed_serve_leaves_no_process_and_its_restart_crashes_the_run_and_ke
         family = process.children(recursive=True)
         process.kill()
         until(lambda: not alive(family))
-    chain.configure()
+    chain.configure(NEVER)
     with serving(tmp_path, chain.config) as (process, api):
         assert api.ended(run)["type"] == "CRASHED"
         weekly = api.deployment("shop-weekly")
@@ -38,8 +38,12 @@ def test_a_killed_serve_leaves_no_process_and_its_restart_crashes_the_run_and_ke
                 asyncio.run(crash_overdue({UUID(lost["deployment_id"]): deadline}, "Lost."))
             assert api.get(f"flow_runs/{lost['id']}")["state_type"] == state
 
+        chain.configure(endless, ["random_forest"])
+        api.start("shop-backfill")
+        until(lambda: list(chain.out.glob("work/staging/*/*")))
         family = process.children(recursive=True)
         process.terminate()
         assert until(lambda: process.poll() is not None)
         assert process.returncode == 0
         until(lambda: not alive(family))
+    assert "Logging error" not in (tmp_path / "serve.log").read_text()

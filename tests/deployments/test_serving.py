@@ -12,11 +12,10 @@ import storecast
 from tests.browser import chromium
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 from tests.processes import environment, finish, until
-from tests.server import serving
+from tests.server import NEVER, serving
 
 # A zone in which today is not UTC's today, and will not be for an hour.
 ZONE = "Pacific/Kiritimati" if 10 <= datetime.now(UTC).hour < 23 else "Etc/GMT+12"
-NEVER = '[schedule]\ncron = "0 0 29 2 *"\n'
 
 
 @pytest.fixture(scope="module")

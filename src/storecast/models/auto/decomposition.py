@@ -1,13 +1,14 @@
 """Log sales as level + effects + season: the frame that `auto`'s members start from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from storecast.arrays import Array, dense_codes, fill, known_mean
 from storecast.data.panel import Panel
-from storecast.features.drivers import drivers
-from storecast.models.auto.effects import detrended, effects, noise
+from storecast.features.drivers import TIMES_OF_YEAR, drivers
+from storecast.models.auto.effects import detrended, effects, noise, usual_step
 from storecast.models.auto.seasons import seasons
 
 _LEAST_SHIFT = 0.15
@@ -35,6 +36,16 @@ class Decomposition:
     """See `Drivers.context`."""
     groups: Array
     stores: Array
+
+    def seasonless(self) -> Self:
+        """With nothing that tells the time of year, so that what is learned from it does not repeat the season."""
+        blank = np.full_like(self.season, np.nan)
+        context = {
+            name: 0 * column if name in TIMES_OF_YEAR else column for name, column in self.context.items()
+        }
+        return replace(
+            self, season=np.zeros_like(blank), readings=dict.fromkeys(self.readings, blank), context=context
+        )
 
     def sales(self, logs: Array, series: Array) -> Array:
         return np.asarray((np.exp(logs, dtype=np.float64) - self.shift[series]) * self.size[series])
@@ -72,7 +83,5 @@ def _level_span(past: Array, say: Array, panel: Panel) -> int:
     periods = panel.periods
     if periods.frequency == "monthly":
         return periods.year
-    step = np.average(
-        fill(known_mean(np.abs(past[:, periods.week :] - past[:, : -periods.week]))), weights=say
-    )
+    step = usual_step(past, say, periods.week)
     return periods.span(float(np.clip(_LEVEL_DAYS_PER_STEP * step, *_LEVEL_DAYS)))

@@ -42,6 +42,11 @@ def detrended(values: Array, span: int) -> Array:
     return np.asarray(values - moving_mean(values, span))
 
 
+def usual_step(logs: Array, say: Array, lag: int) -> float:
+    """The mean absolute change over `lag` periods, each series weighted by its `say`."""
+    return float(np.average(fill(known_mean(np.abs(logs[:, lag:] - logs[:, :-lag]))), weights=say))
+
+
 def noise(residual: Array) -> Array:
     """[series] a robust standard deviation; that of a short series leans on the others'."""
     own, count = fill(known_mean(np.abs(residual))), (~np.isnan(residual)).sum(axis=1, dtype=np.float32)

@@ -52,13 +52,17 @@ class Member(Learner):
             from storecast.models.auto.correction import Correction
             from storecast.models.auto.decomposition import decompose
             from storecast.models.auto.examples import future_examples, past_examples
-            from storecast.models.auto.origins import origins
+            from storecast.models.auto.origins import origins, seasoned
 
         aim, rng = AIMS[self.metric], np.random.default_rng(self.seed)
         frame = decompose(panel, self.patience)
         starts = origins(panel, frame, aim, rng)
-        past, weight = past_examples(panel, frame, starts, aim, self.examples, rng)
         future = future_examples(panel, frame, starts, wanted)
+        if frame.readings and not seasoned(panel):
+            # The first year's season is read from that very year, so examples from it would hold their answers.
+            frame = frame.seasonless()
+            starts = origins(panel, frame, aim, rng)
+        past, weight = past_examples(panel, frame, starts, aim, self.examples, rng)
         logs = future.base
         importance: dict[str, tuple[float, float]] = {}
         if len(weight) >= _FEWEST_EXAMPLES:

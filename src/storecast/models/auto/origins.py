@@ -85,10 +85,15 @@ def origins(panel: Panel, frame: Decomposition, aim: Aim, rng: np.random.Generat
     return Origins(periods, chance, usual, own, gaps, context, season, memory.mean(frame.effect), weekday)
 
 
+def seasoned(panel: Panel) -> bool:
+    """Whether enough periods have a year before them to learn from those alone."""
+    return panel.history > panel.periods.year + 3 * panel.periods.week
+
+
 def _chosen(panel: Panel, rng: np.random.Generator) -> tuple[Array, Array]:
     """Recent origins count for more, and those of the first year for nothing once there are later ones."""
     last, periods = panel.history - 1, panel.periods
-    first = periods.year if last >= periods.year + 3 * periods.week else min(periods.span(28), last // 3)
+    first = periods.year if seasoned(panel) else min(periods.span(28), last // 3)
     earlier = np.arange(first, last)
     chance = np.exp2((earlier - last) / (_HALF_LIFE_YEARS * periods.year))
     if len(earlier) > _MOST_ORIGINS:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from storecast.arrays import Array, fill, moving_mean
+from storecast.arrays import Array, fill, known_mean, moving_mean
 from storecast.data.panel import Panel
 from storecast.features.components import leading_axes
 from storecast.features.last_year import earlier_years, like_weekdays, read_at
-from storecast.models.auto.effects import detrended
+from storecast.models.auto.effects import detrended, usual_step
 from storecast.models.auto.pooling import peer_means
 from storecast.models.low_rank import members
 
@@ -14,9 +14,8 @@ _SMOOTHING = {"daily": 15, "weekly": 5, "monthly": 3}
 _YEAR_DECAY = 0.7
 _PATTERNS = 5
 _MIXING_CELLS = 100_000
-OWN, GROUP, PEERS = "own season", "group's season", "like series' season"
-# The mix that holds until a second year can tell a better one, and is soon outweighed after that.
-_FIRST_MIX = {OWN: 0.35, PEERS: 0.55, GROUP: 0.1}
+OWN, PEERS, GROUP, CHAIN = "own season", "like series' season", "group's season", "chain's season"
+_NOISY_STEP = {"daily": 0.12, "weekly": 0.6, "monthly": 0.6}
 _FIRST_MIX_WEIGHT = 0.02
 
 
@@ -34,13 +33,14 @@ def seasons(
     # It is sales that move from one week to the next, not their logs.
     own = np.log(earlier_years(np.exp(swing), periods, _YEAR_DECAY))
     readings = _readings(own, groups, stores, say, _SMOOTHING[periods.frequency])
-    mix = _mix(adjusted, readings, size, span, slice(periods.year - 1, panel.history))
-    season = sum(weight * fill(reading) for weight, reading in zip(mix, readings.values(), strict=True))
+    prior = _first_mix(adjusted, size, list(readings), _NOISY_STEP[periods.frequency])
+    mix = _mix(adjusted, readings, prior, size, span, slice(periods.year - 1, panel.history))
+    season = _mixed(mix, readings)
 
     # The first year has none before it. Its own season stands in, so that its levels compare with later ones.
     first = swing[:, : periods.year + 1]
-    stand_in = fill(_like_series(first, peer_means(first, groups, say), groups)) * np.clip(mix.sum(), 0, 1)
-    season = np.asarray(season)
+    alike = _readings(first, groups, stores, say, _SMOOTHING[periods.frequency])
+    stand_in = _mixed(mix, alike | {OWN: alike[PEERS]})
     np.copyto(season[:, : first.shape[1]], stand_in, where=np.isnan(readings[OWN][:, : first.shape[1]]))
 
     same_weekday = read_at(swing, like_weekdays(periods, panel.width, 1))
@@ -54,11 +54,16 @@ def _readings(own: Array, groups: Array, stores: Array, say: Array, smoothing: i
     readings = {OWN: fill(own, group), GROUP: group, PEERS: _like_series(own, group, groups)}
     for name in (OWN, GROUP):
         readings[f"{name}, smoothed"] = moving_mean(readings[name], smoothing) + 0 * group
-    if groups.max() > 0:
-        readings["chain's season"] = peer_means(own, np.zeros_like(groups), say)
-        if stores.max() + 1 < len(own):
-            readings["store's season"] = peer_means(own - group, stores, say)
+    readings[CHAIN] = peer_means(own, np.zeros_like(groups), say) if groups.max() > 0 else group
+    if groups.max() > 0 and stores.max() + 1 < len(own):
+        readings["store's season"] = peer_means(own - group, stores, say)
     return readings
+
+
+def _mixed(mix: Array, readings: dict[str, Array]) -> Array:
+    return np.asarray(
+        sum(weight * fill(reading) for weight, reading in zip(mix, readings.values(), strict=True))
+    )
 
 
 def _like_series(values: Array, group: Array, groups: Array) -> Array:
@@ -72,9 +77,24 @@ def _like_series(values: Array, group: Array, groups: Array) -> Array:
     return smoothed
 
 
-def _mix(adjusted: Array, readings: dict[str, Array], size: Array, span: int, seen: slice) -> Array:
+def _first_mix(adjusted: Array, size: Array, names: list[str], noisy_step: float) -> Array:
+    """[reading] the weights that hold until a second year can tell better ones, and are soon outweighed then.
+
+    Where sales change by much more than `noisy_step` from one period to the next, last year's detail was chance.
+    """
+    chain = known_mean(adjusted - known_mean(adjusted)[:, None], axis=0)[None]
+    steps = usual_step(adjusted, size, 1), usual_step(chain, np.ones(1), 1)
+    series_quiet, chain_quiet = (1 / (1 + (step / noisy_step) ** 6) for step in steps)
+    weights = {name: share * series_quiet for name, share in {OWN: 0.35, PEERS: 0.55, GROUP: 0.1}.items()}
+    weights[CHAIN] = 0.9 * (1 - series_quiet) * chain_quiet
+    weights[f"{GROUP}, smoothed"] = 0.5 * (1 - series_quiet) * (1 - chain_quiet)
+    return np.array([weights.get(name, 0) for name in names])
+
+
+def _mix(
+    adjusted: Array, readings: dict[str, Array], prior: Array, size: Array, span: int, seen: slice
+) -> Array:
     """[reading] weights, by a robust regression of the periods `seen` on their readings."""
-    prior = np.array([_FIRST_MIX.get(name, 0) for name in readings])
     rows = slice(None, None, 1 + adjusted[:, seen].size // _MIXING_CELLS)
     blank = 0 * (adjusted[rows, seen] + readings[OWN][rows, seen])
     known = ~np.isnan(blank)

@@ -3,7 +3,7 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from tests.data.files import FRIDAYS, dates, days, load, refusal, same, text
+from tests.data.files import CLEAN, FRIDAYS, dates, days, load, refusal, same, text
 
 
 def dated(values):
@@ -118,3 +118,20 @@ def test_months_as_german_and_french_excel_names_them_are_read(tmp_path, names):
 def test_days_without_a_year_are_not_taken_for_months(tmp_path, pattern):
     rows = dated(f"{day:{pattern}}" for day in days("2023-01-01", 365))
     assert "is not a date in row 2" in refusal(tmp_path, rows)
+
+
+def test_dates_that_excel_swapped_up_to_the_twelfth_are_refused(tmp_path):
+    mangled = [f"{day:%d/%m/%Y}" if day.day > 12 else f"{day:%Y-%d-%m}" for day in days("2024-01-01", 60)]
+    assert "swapped day and month in row 2" in refusal(tmp_path, dated(mangled), absent="zero")
+    mixed = [f"{day:%d/%m/%Y}" if day.month > 1 else day for day in days("2024-01-01", 60)]
+    assert load(tmp_path, dated(mixed)).length == 60
+
+
+def test_a_last_week_typed_with_next_years_number_is_refused(tmp_path):
+    said = refusal(tmp_path, [*CLEAN, "a,2025-02-07,1"], absent="zero")
+    assert "far from the other dates (2024-01-05 to 2024-02-09) in row 14" in said
+
+
+def test_fiscal_months_of_four_or_five_weeks_are_not_taken_for_weeks_with_gaps(tmp_path):
+    ends = [day for week, day in enumerate(days("2024-01-06", 52, 7)) if week % 13 in (3, 7, 12)]
+    assert "a date every 4 or 5 weeks" in refusal(tmp_path, dated(ends), absent="zero")

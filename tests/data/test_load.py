@@ -60,3 +60,7 @@ def test_the_examples_read_every_row_of_their_files(tmp_path, real_data, name, r
     shutil.copytree(real_data / name, tmp_path / name, copy_function=shutil.copyfile).chmod(0o755)
     dataset = load_dataset(load_config(shutil.copy(EXAMPLES / f"{name}.toml", tmp_path / name)).data)
     assert (np.isfinite(dataset.sales).sum(), dataset.requested.sum()) == (rows, wanted)
+
+
+def test_no_keys_is_answered_with_the_setting_for_one_series(tmp_path):
+    assert 'constants = { series = "all" }' in refusal(tmp_path, CLEAN, keys=[])

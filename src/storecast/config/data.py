@@ -97,7 +97,7 @@ class Exclusion(Section):
 
 class DataConfig(FileFormat):
     sales: Location
-    keys: Names = Field(min_length=1)
+    keys: Names
     date: str
     target: str
     group: str | None = None
@@ -139,6 +139,10 @@ class DataConfig(FileFormat):
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
+        if not self.keys:
+            raise ValueError(
+                'for a file of one series, set keys = ["series"] and constants = { series = "all" }'
+            )
         core = [*self.keys, self.date, self.target]
         for name in core:
             if core.count(name) > 1:

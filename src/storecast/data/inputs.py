@@ -8,7 +8,8 @@ from storecast.data.findings import quoted
 from storecast.data.header import Wanted, missing_columns
 from storecast.data.joins import table_columns
 from storecast.data.reader import Reader
-from storecast.data.rows import Rows, read_rows, without_strays
+from storecast.data.rows import Rows, read_rows
+from storecast.data.strays import check_swapped, without_strays
 from storecast.data.table import Table
 from storecast.errors import InputError
 
@@ -39,6 +40,8 @@ def read_inputs(config: DataConfig, reader: Reader) -> Inputs:
             if not (keys or date):
                 raise missing_columns(table.name, cell, table.parts[0].header)
             rows = read_rows(table, findings, keys, date, wanted.wide and config.target, order, week_day)
+            if date:
+                check_swapped(rows, date)
             return without_strays(rows, config.date, findings) if plan else rows
         return None
 

@@ -9,11 +9,10 @@ from typing import Self
 import numpy as np
 
 from storecast.arrays import Array
-from storecast.data.dates import NO_DAY, Dates, as_date, read_dates
+from storecast.data.dates import NO_DAY, Dates, read_dates
 from storecast.data.findings import Findings
 from storecast.data.furniture import furniture
 from storecast.data.labels import Labels
-from storecast.data.limits import MAX_YEARS
 from storecast.data.numbers import Cell, read_numbers
 from storecast.data.table import Table
 from storecast.errors import InputError
@@ -115,31 +114,3 @@ def column_dates(table: Table, column: str, order: str | None = None, week_day: 
         fix = "Say which in the config: " + " or ".join(f'date_format = "{f}"' for f in formats) + "."
         raise InputError(table.fault(column, f"could be {' or '.join(dates.doubt)}", readable, fix))
     return dates
-
-
-def without_strays(rows: Rows, date: str, findings: Findings) -> Rows:
-    """A mistyped year would stretch the grid, and move the as-of date with it."""
-    days, counts = rows.calendar
-    numbers = days.astype(np.int32)
-    middle = numbers[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]
-    if not 1900 <= as_date(middle).year < 2200:
-        fix = 'Correct the dates, or name their form, such as date_format = "%d/%m/%y".'
-        raise InputError(
-            rows.table.fault(date, "is outside the years 1900 to 2199", rows.days == middle, fix)
-        )
-    stray = np.abs(numbers - middle) > MAX_YEARS * 365 / 2
-    few, gaps = max(2, len(days) // 100), np.diff(numbers)
-    for at in np.flatnonzero(gaps > 62):
-        side = np.arange(len(days)) > at if numbers[at] >= middle else np.arange(len(days)) <= at
-        rest = ~side & ~stray
-        far = gaps[at] > 731 or (gaps[at] > 366 and gaps[at] > 10 * np.median(gaps))
-        thin = side[-1] and counts[side].sum() * 10 <= np.median(counts[rest]) if rest.any() else False
-        if thin or (far and side.sum() <= few and side.sum() < rest.sum()):
-            stray |= side
-    if not stray.any():
-        return rows
-    span = f"{as_date(numbers[~stray][0])} to {as_date(numbers[~stray][-1])}"
-    mask = rows.by_day(stray)
-    fix = "Correct the date, or remove the row."
-    findings.problems.append(rows.table.fault(date, f"is far from the other dates ({span})", mask, fix))
-    return rows.keep(~mask)

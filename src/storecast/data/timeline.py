@@ -36,8 +36,10 @@ def find_periods(rows: Rows, config: DataConfig, findings: Findings) -> tuple[Pe
             f'{where} has only the date {days[0]}. Add history, or set frequency, such as "weekly".'
         )
     periods = grid_of(days, config.frequency or spacing(days), config.week_label)
-    step, unit = np.gcd.reduce(np.diff(periods.containing(days))), UNITS[periods.frequency]
-    if step > 1 and len(days) > 4 and not config.frequency:
+    steps, unit = np.diff(periods.containing(days)), UNITS[periods.frequency]
+    fiscal = unit == "week" and set(steps.tolist()) in ({4, 5}, {4, 5, 6})  # A 4-4-5 calendar.
+    step = "4 or 5" if fiscal else np.gcd.reduce(steps)
+    if step not in (0, 1) and len(days) > 4 and not config.frequency:
         raise InputError(
             f"{where} has a date every {step} {unit}s ({days[0]}, {days[1]}, {days[2]}). Export daily, weekly "
             f'or monthly sales; or, if the {unit}s between are just missing, set frequency = "{periods.frequency}".'

@@ -22,7 +22,6 @@ from storecast.features.retail import (
     until,
 )
 
-TIMES_OF_YEAR = ("month", "day of year", "days from Easter")
 _MOST_LEVELS = 8
 _MOST_INTERACTING = 3
 _USUAL_DAYS = 182

@@ -15,6 +15,7 @@ from storecast.pipeline.staging import unpack
 from storecast.pipeline.store import read_arrays, write_arrays
 
 POOL_CELLS = 3_000_000
+_GOLDEN = 0.6180339887
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,9 @@ def partitions(model: Learner, panel: Panel) -> Array:
 
 
 def _pools(panel: Panel) -> Array:
-    """Pools of one size, filled group by group. A panel that is one of them stays whole."""
+    """Pools of one size, filled group by group, in a scattered order so that each is a fair sample of the groups."""
     count = ceil(len(panel) / max(1, POOL_CELLS // panel.width))
-    place = np.argsort(np.argsort(panel.group, kind="stable"))
+    place = np.argsort(np.argsort(panel.group * _GOLDEN % 1, kind="stable"))
     return np.asarray(place * count // len(panel))
 
 

@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from math import ceil
 
 import numpy as np
@@ -88,9 +88,11 @@ class Plan:
             if window in self.request.windows:
                 self._keep_rehearsed(known)
             panel = self._imputed(known) if self.request.config.forecast.impute else known.panel
-            whole = _Staged(panel)
+            keys: dict[bytes, str] = {}
             for need, name in needs.items():
-                self.batches[need] = list(self._batch(need, name, whole, known.rows)) if len(panel) else []
+                self.batches[need] = (
+                    list(self._batch(need, name, panel, known.rows, keys)) if len(panel) else []
+                )
 
     def rehearsals(self, window: Window) -> tuple[Window, ...]:
         return rehearsals(self.request.dataset.periods, window)
@@ -121,38 +123,26 @@ class Plan:
         self.imputed = {known.window: (known.rows[series], period, filled[series, period])}
         return replace(panel, sales=padded(filled, panel.width))
 
-    def _batch(self, need: Need, name: str, whole: "_Staged", rows: Array) -> Iterator[Batch]:
-        model, panel = need.model, whole.panel
-        cost = model.cost(panel)
-        chosen = np.arange(len(panel))
-        if need.sampled and model.partition == "series":
-            share = max(
-                _REHEARSAL_SECONDS / max(cost, 1e-9), _REHEARSAL_SHARE, _REHEARSAL_SERIES / len(panel)
-            )
-            if share < 1:
-                chosen = np.sort(np.argsort(self._lots[rows], kind="stable")[: ceil(share * len(panel))])
-        share = len(chosen) / len(panel)
-        count = max(
-            min(cost * share / _BATCH_SECONDS, _MOST_BATCHES), panel.sales.size * share / _BATCH_CELLS
-        )
-        count = len(panel) if model.partition == "pool" else ceil(count)
-        parts = _split(chosen, partitions(model, panel)[chosen], count)
+    def _batch(
+        self, need: Need, name: str, panel: Panel, rows: Array, keys: dict[bytes, str]
+    ) -> Iterator[Batch]:
+        """`keys` remembers the parts of this panel that other models have hashed."""
+        cost = need.model.cost(panel)
+        parts = _parts(need, panel, cost, self._lots[rows])
         for number, part in enumerate(parts, 1):
-            staged = whole if len(part) == len(panel) else _Staged(panel.take(part))
-            fit = self.store.fit(fit_key(staged.key, model))
+            packed = cache(partial(_packed, panel, part))
+            if (mark := part.tobytes()) not in keys:
+                keys[mark] = panel_key(packed())
+            fit, staged = self.store.fit(fit_key(keys[mark], need.model)), self.store.panel(keys[mark])
             if fit not in self.jobs and not self.store.has(fit):
-                title = f"{name} as of {need.window.as_of}" + (
-                    f" ({number} of {len(parts)})" * (len(parts) > 1)
+                if staged not in self._staged:
+                    write_arrays(staged, packed())
+                    self._staged.add(staged)
+                title = f"{name} as of {need.window.as_of}" + f" ({number} of {len(parts)})" * (
+                    len(parts) > 1
                 )
-                self.jobs[fit] = Job(title, model, self._stage(staged), fit, cost * len(part) / len(panel))
+                self.jobs[fit] = Job(title, need.model, staged, fit, cost * len(part) / len(panel))
             yield Batch(rows[part], fit)
-
-    def _stage(self, staged: "_Staged") -> str:
-        location = self.store.panel(staged.key)
-        if location not in self._staged:
-            write_arrays(location, pack(staged.panel))
-            self._staged.add(location)
-        return location
 
     @cached_property
     def _lots(self) -> Array:
@@ -161,13 +151,21 @@ class Plan:
         return np.array([zlib.crc32(name.encode()) for name in names])
 
 
-@dataclass
-class _Staged:
-    panel: Panel
+def _packed(panel: Panel, part: Array) -> dict[str, Array]:
+    return pack(panel if len(part) == len(panel) else panel.take(part))
 
-    @cached_property
-    def key(self) -> str:
-        return panel_key(pack(self.panel))
+
+def _parts(need: Need, panel: Panel, cost: float, lots: Array) -> list[Array]:
+    """The rows of each batch. A costly rehearsal takes only the first pool, or the series with the lowest `lots`."""
+    chosen, codes = np.arange(len(panel)), partitions(need.model, panel)
+    if need.model.partition == "pool":
+        return _split(chosen, codes, len(panel))[: 1 if need.sampled else None]
+    if need.sampled and need.model.partition == "series":
+        share = max(_REHEARSAL_SECONDS / max(cost, 1e-9), _REHEARSAL_SHARE, _REHEARSAL_SERIES / len(panel))
+        chosen = np.sort(np.argsort(lots, kind="stable")[: ceil(min(share, 1) * len(panel))])
+    share = len(chosen) / len(panel)
+    count = max(min(cost * share / _BATCH_SECONDS, _MOST_BATCHES), panel.sales.size * share / _BATCH_CELLS)
+    return _split(chosen, codes[chosen], ceil(count))
 
 
 def _split(rows: Array, partition: Array, count: int) -> list[Array]:

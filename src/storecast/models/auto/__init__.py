@@ -17,7 +17,7 @@ _MEMBERS: tuple[dict[str, Any], ...] = (
     {"patience": 2},
     # Offered few features at a time, trees cannot learn single dates by heart.
     {"patience": 2, "rounds": 150, "rate": 0.07, "leaves": 24, "leaf_size": 500, "feature_share": 0.12},
-    {"rounds": 250, "rate": 0.12, "leaves": 48, "leaf_size": 100, "feature_share": 0.3},
+    {"rounds": 250, "rate": 0.08, "leaves": 48, "leaf_size": 300, "feature_share": 0.2},
 )
 _STEPS = 6
 _JUDGED_CELLS = 30_000

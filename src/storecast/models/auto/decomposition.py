@@ -7,7 +7,7 @@ import numpy as np
 
 from storecast.arrays import Array, dense_codes, fill, known_mean
 from storecast.data.panel import Panel
-from storecast.features.drivers import TIMES_OF_YEAR, drivers
+from storecast.features.drivers import drivers
 from storecast.models.auto.effects import detrended, effects, noise, usual_step
 from storecast.models.auto.seasons import seasons
 
@@ -38,14 +38,8 @@ class Decomposition:
     stores: Array
 
     def seasonless(self) -> Self:
-        """With nothing that tells the time of year, so that what is learned from it does not repeat the season."""
         blank = np.full_like(self.season, np.nan)
-        context = {
-            name: 0 * column if name in TIMES_OF_YEAR else column for name, column in self.context.items()
-        }
-        return replace(
-            self, season=np.zeros_like(blank), readings=dict.fromkeys(self.readings, blank), context=context
-        )
+        return replace(self, season=np.zeros_like(blank), readings=dict.fromkeys(self.readings, blank))
 
     def sales(self, logs: Array, series: Array) -> Array:
         return np.asarray((np.exp(logs, dtype=np.float64) - self.shift[series]) * self.size[series])

@@ -58,8 +58,10 @@ class Member(Learner):
         frame = decompose(panel, self.patience)
         starts = origins(panel, frame, aim, rng)
         future = future_examples(panel, frame, starts, wanted)
-        if frame.readings and not seasoned(panel):
+        one_year = bool(frame.readings) and not seasoned(panel)
+        if one_year:
             # The first year's season is read from that very year, so examples from it would hold their answers.
+            # Trees are left out too: without the season they would learn it, and add it a second time.
             frame = frame.seasonless()
             starts = origins(panel, frame, aim, rng)
         past, weight = past_examples(panel, frame, starts, aim, self.examples, rng)
@@ -68,7 +70,7 @@ class Member(Learner):
         if len(weight) >= _FEWEST_EXAMPLES:
             correction = Correction.learn(past, weight, aim, panel.periods.days)
             logs = logs + correction.of(future)
-            if self.rounds and len(weight) >= _FEWEST_FOR_TREES:
+            if self.rounds and not one_year and len(weight) >= _FEWEST_FOR_TREES:
                 known, ahead = [
                     rows.own_levels | rows.gaps | rows.context | {"linear correction": correction.of(rows)}
                     for rows in (past, future)

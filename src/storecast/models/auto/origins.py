@@ -80,6 +80,9 @@ def origins(panel: Panel, frame: Decomposition, aim: Aim, rng: np.random.Generat
     context["recent changes"] = memory.mean(np.abs(np.diff(plain, axis=1, prepend=plain[:, :1])), "long")
     if (zero := panel.past == 0).mean() > 0.005:
         context |= {f"{name} share of zeros": memory.mean(zero, name) for name in ("short", "long")}
+        for name in ("short", "long") if aim.centre == "median" else ():
+            # The median falls to zero as zeros near half of all periods, which no mean of logs shows.
+            own[f"{name} excess of zeros"] = np.clip(context[f"{name} share of zeros"], 0.3, 0.6) - 0.3
         context["since a sale"] = periods - last_true(np.abs(panel.past) > 0)[:, periods]
     weekday = _weekday_level(plain) if panel.periods.week > 1 else None
     return Origins(periods, chance, usual, own, gaps, context, season, memory.mean(frame.effect), weekday)

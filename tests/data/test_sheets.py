@@ -95,7 +95,9 @@ def test_a_column_of_lists_is_refused(tmp_path):
     assert "'store' holds List(Int64) values" in refusal(tmp_path, sales="s.parquet")
 
 
-@pytest.mark.parametrize(("odd", "value"), [("7", 7), ("7.5", 7.5), ("7 ", 7), ("€7", 7)])
+@pytest.mark.parametrize(
+    ("odd", "value"), [("7", 7), ("7.5", 7.5), ("7 ", 7), ("€7", 7), ("7000000000", 7e9)]
+)
 def test_one_odd_cell_deep_in_a_large_file_of_whole_numbers_is_read(tmp_path, odd, value):
     rows = [f"{store:05},{day},12,{'x' * 200}" for store in range(1000) for day in FRIDAYS]
     rows[4001] = rows[4001].replace(",12,", f",{odd},")

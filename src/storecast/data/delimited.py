@@ -33,7 +33,7 @@ def open_delimited(name: str, content: bytes, encoding: str, wanted: Wanted) -> 
     whole -= {places[0] for column, places in wanted.positions(header).items() if column in wanted.text}
 
     def scan(text: bytes, skip: int, whole: Collection[int] = ()) -> pl.LazyFrame:
-        schema = {str(at): pl.Int64 if at in whole else pl.String for at in range(len(header))}
+        schema = {str(at): pl.Int32 if at in whole else pl.String for at in range(len(header))}
         return pl.scan_csv(
             text,
             has_header=False,
@@ -88,7 +88,9 @@ def _whole_numbers(content: bytes, separator: str) -> set[int]:
     spots = (content[at : at + 2000].split(b"\n", 2) for at in range(step, len(content), step))
     rows = csv.reader((spot[1].decode() for spot in spots if len(spot) == 3), delimiter=separator)
     columns = enumerate(zip(*filter(None, rows), strict=False))
-    return {at for at, cells in columns if all(re.fullmatch(r"0|-?[1-9][0-9]*", cell) for cell in set(cells))}
+    return {
+        at for at, cells in columns if all(re.fullmatch(r"0|-?[1-9][0-9]{0,7}", cell) for cell in set(cells))
+    }
 
 
 def _not_text(name: str, encoding: str, line: int) -> InputError:

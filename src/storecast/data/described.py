@@ -31,7 +31,11 @@ def with_descriptions(
     source = Layers([*layers, *joined], len(keys), grid.reach, findings)
     # A column can be missing here only through a problem that has been recorded.
     held = {name for name in config.described if source.holding(name)}
-    columns = source.known([name for name in config.known if name in held and name != config.open], config)
+    columns = {
+        name: source.known(name, name in config.categorical, "max" if name == config.holiday else "mean")
+        for name in config.known
+        if name in held and name != config.open
+    }
     columns |= {name: column for name, column in flags.items() if name != config.open}
 
     def trait(name: str | None) -> pl.Series | None:

@@ -1,14 +1,12 @@
 """The columns that describe series and periods, gathered from the files that hold them."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from storecast.arrays import Array, fill
-from storecast.config.data import DataConfig
 from storecast.data.blanks import is_flag
 from storecast.data.dataset import Column, padded
 from storecast.data.findings import Findings, quoted
@@ -33,22 +31,7 @@ class Layers:
         found = [layer for layer in self.layers if name in layer.table.frame.columns]
         return [layer for layer in found if layer.dated] or found
 
-    def known(self, names: Sequence[str], config: DataConfig) -> dict[str, Column]:
-        """Read two at a time, as more would add to the memory. The findings keep the order of `names`."""
-        apart = {name: replace(self, findings=Findings()) for name in names}
-
-        def read(name: str) -> Column:
-            fold: Fold = "max" if name == config.holiday else "mean"
-            return apart[name]._known(name, name in config.categorical, fold)
-
-        with ThreadPoolExecutor(2) as pool:
-            columns = dict(zip(apart, pool.map(read, apart), strict=True))
-        for own in apart.values():
-            self.findings.problems += own.findings.problems
-            self.findings.notes += own.findings.notes
-        return columns
-
-    def _known(self, name: str, text: bool, fold: Fold) -> Column:
+    def known(self, name: str, text: bool, fold: Fold) -> Column:
         """[series, period], or [series] if no file that holds the column has dates."""
         layers = self.holding(name)
         numbers = [] if text else [read_numbers(layer.table, name, flags=True) for layer in layers]
@@ -66,7 +49,8 @@ class Layers:
         layers, values = self.holding(name), []
         for layer in layers:
             read = read_numbers(layer.table, name, flags=True)
-            flags = np.maximum(np.sign(read.values), 0)
+            flags = np.sign(read.values)
+            np.maximum(flags, 0, out=flags)
             if named:
                 flags = np.where(read.are(Cell.WORD), np.float32(1), fill(flags).astype(np.float32))
             elif read.are(Cell.WORD).any():

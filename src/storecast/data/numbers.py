@@ -96,7 +96,7 @@ def holds_words(columns: Sequence[Numbers]) -> bool:
 
 def _plain(column: pl.Series, precision: type[pl.DataType], decimal: str | None) -> Array | None:
     """The values of a clean column; None if any needs a closer look."""
-    if column.dtype == pl.Int64 and not column.has_nulls():
+    if column.dtype in (pl.Int32, pl.Int64) and not column.has_nulls():
         # NumPy converts chunk by chunk into one array, where polars would cast and then join them.
         chunks = [chunk.to_numpy() for chunk in column.get_chunks()]
         return np.concatenate(chunks, dtype=np.float32 if precision == pl.Float32 else np.float64)

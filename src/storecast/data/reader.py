@@ -130,7 +130,7 @@ def _columns(sheet: Sheet, schema: pl.Schema, wanted: Wanted, kinds: Kinds) -> l
             plain = wanted.wide and name == wanted.wide[1]
             columns[name] = as_text(columns[name], kind).cast(pl.String if plain else kinds[name])
     if OVERFLOW in schema:
-        columns[OVERFLOW] = ~pl.col(OVERFLOW).is_in(["", " "])
+        columns[OVERFLOW] = (pl.col(OVERFLOW) != "") & (pl.col(OVERFLOW) != " ")
     return [column.alias(name) for name, column in columns.items()]
 
 

@@ -1,7 +1,6 @@
 """A table's rows of data, apart from its empty rows, totals and footnotes, and from the rows at fault."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -72,11 +71,9 @@ def read_rows(
     week_day: int = 7,
 ) -> Rows:
     """Rows at fault are recorded and left out, so that the checks that follow can run too."""
-    with ThreadPoolExecutor(1) as pool:
-        dating = pool.submit(column_dates, table, date, order, week_day) if date else None
-        labels = {key: table.labels(key) for key in keys}
-        numbers = read_numbers(table, target) if target else None
-    dates = dating.result() if dating else Dates(np.zeros(len(table), np.int32))
+    labels = {key: table.labels(key) for key in keys}
+    dates = column_dates(table, date, order, week_day) if date else Dates(np.zeros(len(table), np.int32))
+    numbers = read_numbers(table, target) if target else None
     rows = Rows(table, labels, dates.days, numbers.values if numbers else None, dates.order)
     # The keys are kept as labels, which take less room.
     table_only = replace(table, frame=table.frame.drop(keys)) if table.frame.width > len(keys) else table

@@ -14,6 +14,7 @@ _HEIGHTS = (0.25, 0.7, 0.9)
 _CELLS_IN_CLASS = 300
 _MANY_SERIES = 50
 _FEWEST_ERRORS = 8
+_MOST_ERRORS = 2000
 _SLIGHT_LEAN = 0.3
 
 
@@ -56,11 +57,12 @@ def _offsets(record: Record, roughness: Array, levels: tuple[float, ...]) -> Arr
     scaled /= by_the_others[:, :, None]
     if len(scaled) >= _MANY_SERIES:
         scaled *= _evening(scaled)[:, None]
-    offsets = np.empty((len(levels), *record.spread.shape))
+    offsets = np.empty((len(levels), record.spread.size))
     for past, ahead in _classes(record, roughness, ~np.isnan(scaled)):
-        few = past.any(axis=(1, 2)).sum() < _MANY_SERIES
-        offsets[:, ahead] = _quantiles(scaled[past], levels, mirrored=few)[:, None]
-    return np.asarray(offsets * record.spread * own[:, None] * growth[: record.spread.shape[1]])
+        few = bool(np.count_nonzero(np.diff(past // scaled[0].size)) + 1 < _MANY_SERIES)
+        offsets[:, ahead] = _quantiles(scaled.take(past), levels, mirrored=few)[:, None]
+    size = record.spread * own[:, None] * growth[: record.spread.shape[1]]
+    return np.asarray(offsets.reshape(-1, *size.shape) * size)
 
 
 def _growth(scaled: Array, leads: int) -> Array:
@@ -95,25 +97,32 @@ def _own_sizes(scaled: Array) -> tuple[Array, Array]:
 
 
 def _classes(record: Record, roughness: Array, known: Array) -> Iterator[tuple[Array, Array]]:
-    """Masks of the past errors and of the forecast's cells: by the series' roughness, then by height within it."""
+    """Flat positions of the past errors and of the forecast's cells: by the series' roughness, then by height within it."""
     seen = known.any(axis=(1, 2))
     count = min(known.sum() // (_CELLS_IN_CLASS * len(_HEIGHTS)), seen.sum() // _MANY_SERIES, _CLASSES)
     kinds = _bins(roughness, roughness[seen], np.arange(1, count) / count)
     usual = known_mean(np.where(known, record.past_spread, np.nan).reshape(len(known), -1))[:, None]
     past_height, height = divide(record.past_spread, usual[:, None]), divide(record.spread, usual, 1.0)
     for kind in np.unique(kinds):
-        past, ahead = known & (kinds == kind)[:, None, None], (kinds == kind)[:, None]
-        sample = past_height[past]
+        past = np.flatnonzero(known & (kinds == kind)[:, None, None])
+        ahead = np.flatnonzero(np.repeat(kinds == kind, height.shape[1]))
+        sample = past_height.take(past)
         cuts = np.array([cut for cut in _HEIGHTS if min(cut, 1 - cut) * len(sample) >= _CELLS_IN_CLASS])
-        past_bins, bins = _bins(past_height, sample, cuts), _bins(height, sample, cuts)
+        past_bins, bins = _bins(sample, sample, cuts), _bins(height.take(ahead), sample, cuts)
         for number in range(len(cuts) + 1):
-            yield past & (past_bins == number), ahead & (bins == number)
+            yield past[past_bins == number], ahead[bins == number]
 
 
 def _bins(values: Array, sample: Array, cuts: Array) -> Array:
     """The bin of each value among those that the quantiles `cuts` of `sample` make. None of them is empty."""
-    edges = np.unique(np.quantile(sample, cuts, method="lower")) if len(cuts) else cuts
+    edges = np.unique(np.sort(sample)[(cuts * (len(sample) - 1)).astype(int)])
     return np.searchsorted(edges[edges < sample.max(initial=0)], values)
+
+
+def _thinned(errors: Array) -> Array:
+    """Evenly spaced order statistics, which have the same quantiles and are quicker to work with."""
+    count = min(len(errors), _MOST_ERRORS)
+    return np.asarray(np.sort(errors)[((np.arange(count) + 0.5) * len(errors) / count).astype(int)])
 
 
 def _quantiles(errors: Array, levels: tuple[float, ...], mirrored: bool) -> Array:
@@ -125,7 +134,8 @@ def _quantiles(errors: Array, levels: tuple[float, ...], mirrored: bool) -> Arra
         return np.asarray(np.quantile(np.r_[errors, -errors], levels, method="weibull"))
     # A slight lean is the luck of four rehearsals, and so is some of the skew: neither side is let be narrower
     # than it would be if a third of the errors had gone the other way.
-    mean, median = errors.mean(), np.median(errors)
+    mean, errors = errors.mean(), _thinned(errors)
+    median = np.median(errors)
     slight = _SLIGHT_LEAN * np.abs(errors - median).mean()
     lean = np.clip(min(mean, median, key=abs), -slight, slight) if mean * median > 0 else 0
     seen, hedged = (np.quantile(x, levels) for x in (errors, np.r_[errors, errors, 2 * median - errors]))

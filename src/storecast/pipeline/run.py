@@ -1,6 +1,8 @@
 """A forecast and a backtest from request to tables. The caller's `map` decides where the fits happen."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,8 @@ from storecast.pipeline.scores import score_tables
 from storecast.pipeline.standing import Standing
 from storecast.pipeline.store import Store
 from storecast.pipeline.totals import horizon_table, totals_table
+
+_FOLDS_AT_ONCE = 2  # Each holds a copy of the history.
 
 
 @dataclass(frozen=True)
@@ -51,21 +55,30 @@ def run_forecast(request: Request, store: Store, map_jobs: Map) -> Result:
 
 def run_backtest(request: Request, store: Store, map_jobs: Map) -> Result:
     plan = _fit(request, store, map_jobs)
-    combiner, dataset = Combiner(plan), request.dataset
-    cards: dict[str, dict[Window, Scorecard]] = {name: {} for name in request.models}
-    forecasts = []
-    for window in request.windows:
-        truth = truth_of(dataset, plan.standings[window])
-        cells = backtest_cells(dataset, window, truth.actual)
-        labels = tables.forecast_labels(dataset, window, cells)
-        actual = pl.Series("actual", truth.actual[cells], nan_to_null=True)
-        for name in request.models:
-            outlook = combiner.outlook(name, window)
-            cards[name][window] = score(truth, outlook.forecast, outlook.quantiles)
-            forecasts.append(tables.forecast_table(labels, outlook, cells).with_columns(actual))
+    combiner = Combiner(plan)
+    with ThreadPoolExecutor(min(request.config.run.workers or _FOLDS_AT_ONCE, _FOLDS_AT_ONCE)) as threads:
+        forecasts, scored = zip(*threads.map(partial(_fold, plan, combiner), request.windows), strict=True)
+    cards = {
+        name: dict(zip(request.windows, (fold[name] for fold in scored), strict=True))
+        for name in request.models
+    }
     result = _result(plan, combiner, {"forecasts": pl.concat(forecasts)})
     result.tables.update(score_tables(request, cards, result.seconds))
     return result
+
+
+def _fold(plan: Plan, combiner: Combiner, window: Window) -> tuple[pl.DataFrame, dict[str, Scorecard]]:
+    """Every model's forecasts beside the actuals, and their scores."""
+    dataset = plan.request.dataset
+    truth = truth_of(dataset, plan.standings[window])
+    cells = backtest_cells(dataset, window, truth.actual)
+    labels = tables.forecast_labels(dataset, window, cells)
+    actual = pl.Series("actual", truth.actual[cells], nan_to_null=True)
+    outlooks = [combiner.outlook(name, window) for name in plan.request.models]
+    return (
+        pl.concat(tables.forecast_table(labels, each, cells).with_columns(actual) for each in outlooks),
+        {each.model: score(truth, each.forecast, each.quantiles) for each in outlooks},
+    )
 
 
 def _fit(request: Request, store: Store, map_jobs: Map) -> Plan:

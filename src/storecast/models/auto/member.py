@@ -36,7 +36,7 @@ class Member(Learner):
 
     def cost(self, panel: Panel) -> float:
         examples = min(self.examples, panel.sales.size * panel.horizon)
-        return 6e-7 * panel.sales.size + 1e-7 * (10 + self.rounds) * (
+        return 7e-7 * panel.sales.size + 7e-8 * (10 + self.rounds) * (
             examples + len(panel) * panel.horizon / 2
         )
 

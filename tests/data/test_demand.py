@@ -18,6 +18,14 @@ def test_a_store_whose_feed_is_missing_is_unknown_even_if_absent_means_zero():
     assert np.isnan(actuals(dataset, dataset.length)[:2, -1]).all()
 
 
+def test_a_product_that_stops_is_zero_where_steady_sellers_often_lapse():
+    dataset = make_dataset(stores=30, departments=1, absent="zero")
+    dataset.sales[0, -1] = np.nan
+    assert np.isnan(actuals(dataset, dataset.length)[0, -1])
+    dataset.sales[1:][np.random.default_rng(0).random((29, 130)) < 0.05] = np.nan
+    assert actuals(dataset, dataset.length)[0, -1] == 0
+
+
 def test_stock_outs_are_unknown_and_closed_days_are_scored_but_not_learned():
     unknown, is_open = np.zeros((6, 130), bool), np.ones((6, 130), np.float32)
     unknown[0, 5], is_open[1, 6] = True, 0

@@ -8,6 +8,7 @@ from storecast.data.dataset import Dataset, padded
 # A store's silence is judged against the 13 like periods before the last 4, so a feed may be down for 4.
 _SILENCE, _EVIDENCE = 4, 13
 _RARE = 0.05
+_FEW_LAPSES = 0.02
 
 
 def actuals(dataset: Dataset, length: int) -> Array:
@@ -35,7 +36,8 @@ def silent_stores(dataset: Dataset, length: int) -> Array:
     """[store, length] bool: a store that reliably sends rows sent none, while others did.
 
     That is a missing feed or a closure, and neither is zero demand. A store with only one series cannot be told
-    from a slow product, so it counts only while the silence lasts up to the last period.
+    from a slow product, so it counts only while the silence lasts up to the last period, and only where steady
+    sellers seldom lapse.
     """
     rows = group_sums(~np.isnan(dataset.sales[:, :length]), dataset.key_codes[:, 0])
     week = dataset.periods.week
@@ -46,7 +48,9 @@ def silent_stores(dataset: Dataset, length: int) -> Array:
         seen[lag:] += rows[:, :-lag].any(axis=0)
     ongoing = ~np.logical_or.accumulate(rows[:, ::-1] > 0, axis=1)[:, ::-1]
     broad = (sent >= 0.9 * seen) & (total >= 2 * seen) & (seen >= _SILENCE)
-    return np.asarray((rows == 0) & rows.any(axis=0) & (broad | ((sent == _EVIDENCE) & ongoing)))
+    silent, steady = (rows == 0) & rows.any(axis=0), sent == _EVIDENCE
+    lapses = (silent & steady).sum() > _FEW_LAPSES * steady.sum() + _SILENCE * week
+    return np.asarray(silent & (broad | (steady & ongoing & ~lapses)))
 
 
 def _shut_unannounced(sales: Array, stores: Array) -> Array:

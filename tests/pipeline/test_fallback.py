@@ -53,6 +53,16 @@ def test_a_store_back_from_a_long_refit_is_not_stopped(tmp_path):
     assert table["forecast"].min() > 20
 
 
+@pytest.mark.parametrize("model", ["auto", "linear", "seasonal_naive"])
+def test_one_huge_outlier_moves_neither_forecast_nor_range(model, tmp_path):
+    dataset = make_dataset()
+    dataset.sales[0] = 5
+    dataset.sales[0, -50] = 1e9
+    table = forecasts(dataset, tmp_path, model).head(6)
+    assert table["forecast"].is_between(4, 6.5).all()
+    assert table["q90"].max() < 10
+
+
 def fail_above(limit, monkeypatch):
     predict = Naive.predict
 

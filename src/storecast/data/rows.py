@@ -50,7 +50,8 @@ class Rows:
     def calendar(self) -> tuple[Array, Array]:
         """The distinct days as datetime64[D], and the number of rows on each."""
         first = self.days.min()
-        counts = np.bincount(self.days - first)
+        counts = np.zeros(self.days.max() - first + 1, np.int64)
+        np.add.at(counts, self.days - first, 1)  # bincount would first copy every row to 64 bits.
         return (np.flatnonzero(counts) + first).astype("datetime64[D]"), counts[counts > 0]
 
     def by_day(self, values: Array) -> Array:

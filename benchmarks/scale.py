@@ -91,7 +91,6 @@ def shapes() -> None:
             ("check",),
             ("profile",),
             ("forecast", "--no-prefect"),
-            ("export",),
             ("backtest", "--no-prefect"),
         ]
         print_table(

@@ -16,14 +16,14 @@ from storecast.models.base import Blend, Model
 _MEMBERS: tuple[dict[str, Any], ...] = (
     {"patience": 2},
     # Offered few features at a time, trees cannot learn single dates by heart.
-    {"patience": 2, "rounds": 150, "rate": 0.07, "leaves": 24, "leaf_size": 500, "feature_share": 0.12},
-    {"rounds": 250, "rate": 0.08, "leaves": 48, "leaf_size": 300, "feature_share": 0.2},
+    {"patience": 2, "rounds": 100, "rate": 0.1, "leaves": 24, "leaf_size": 500, "feature_share": 0.12},
+    {"rounds": 160, "rate": 0.12, "leaves": 48, "leaf_size": 200, "feature_share": 0.2},
 )
 _STEPS = 6
 _JUDGED_CELLS = 30_000
 # Four rehearsals are few, so the weights go only part of the way from the first ones to what did best in them.
 _TRUST = 0.3
-_FIRST_SHARES = np.array([0.5, 0.25, 0.25])
+_FIRST_SHARES = np.array([0.6, 0.2, 0.2])
 
 
 class Auto(Blend):

@@ -1,6 +1,6 @@
 """A member of `auto`: the decomposition, its linear correction, and boosted trees on what those leave."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Member(Learner):
     fills_gaps: ClassVar[bool] = False
 
     metric: Metric
-    examples: int = 100_000
+    examples: int = 70_000
     patience: int = 1
     """Multiplies the span over which the level is taken as constant."""
     rounds: int = 0
@@ -38,11 +38,6 @@ class Member(Learner):
         examples = min(self.examples, panel.sales.size * panel.horizon)
         return 7e-7 * panel.sales.size + 7e-8 * (10 + self.rounds) * (
             examples + len(panel) * panel.horizon / 2
-        )
-
-    def lighter(self) -> Self:
-        return self.model_copy(
-            update={"examples": self.examples // 2, "rounds": self.rounds // 2, "rate": self.rate * 1.5}
         )
 
     def predict(self, panel: Panel, wanted: Array) -> Prediction:

@@ -57,10 +57,10 @@ def against_bare(file: Path) -> tuple[object, ...]:
 
 
 def loading(file: Path, columns: dict[str, object]) -> Cost:
-    """The time of the load alone, and the memory of its whole process."""
+    """The best time of three loads alone, and the memory of its whole process."""
     config = DataConfig.model_validate({"sales": str(file), **columns})
-    cost = measure(sys.executable, "-c", _LOAD, config.model_dump_json())
-    return Cost(float(cost.output), cost.gigabytes, "")
+    costs = [measure(sys.executable, "-c", _LOAD, config.model_dump_json()) for _ in range(3)]
+    return Cost(min(float(cost.output) for cost in costs), max(cost.gigabytes for cost in costs), "")
 
 
 def growth(plain: Path) -> Iterator[tuple[object, ...]]:

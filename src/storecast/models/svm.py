@@ -22,14 +22,19 @@ class Svm(Regression):
     epsilon: NonNegativeFloat = 0.1
     """Errors under this many standard deviations cost nothing."""
     pca: NonNegativeInt = 100
+    periods: PositiveInt = 1100
+    """Learn from at most this many, the latest: time grows with their square or more."""
 
     def cost(self, panel: Panel) -> float:
-        rows = (~np.isnan(panel.past)).sum(axis=1)
+        rows = np.minimum((~np.isnan(panel.past)).sum(axis=1), self.periods)
         return float((1e-3 + 1e-7 * rows**2 * max(1, self.c * self.gamma * 10) ** 0.3).sum())
 
     def lighter(self) -> Self:
         """Repeats that differ in the tenth they leave out share one rehearsal."""
         return self.model_copy(update={"leave_out": None})
+
+    def fit_table(self, train: Array, target: Array, new: Array) -> Array:
+        return super().fit_table(train[-self.periods :], target[-self.periods :], new)
 
     def regress(self, train: Array, target: Array, new: Array) -> Array:
         with IMPORTING:

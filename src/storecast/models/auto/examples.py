@@ -37,7 +37,8 @@ def past_examples(
 ) -> tuple[Examples, Array]:
     """Up to `count` at random, and their weights."""
     leads = np.minimum(panel.horizon, panel.history - 1 - origins.periods)
-    count = int(min(count, 1.5 * leads.sum() * len(panel)))
+    # Past this, more draws mostly repeat the same sales.
+    count = int(min(count, 1.5 * min(leads.sum(), panel.history) * len(panel)))
     series = origin = np.zeros(0, np.int64)
     chance = (frame.size / frame.size.max()) ** (_DRAWING_POWER * aim.size_power)
     if count:

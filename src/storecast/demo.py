@@ -41,6 +41,9 @@ metric = "wape"
 [backtest]
 count = 2
 
+[models.svd_linear]
+components = 2  # The default of 8 would smooth nothing among six stores.
+
 [models.random_forest]
 trees = 30
 

@@ -97,7 +97,7 @@ def _own_sizes(scaled: Array) -> tuple[Array, Array]:
 
 
 def _classes(record: Record, roughness: Array, known: Array) -> Iterator[tuple[Array, Array]]:
-    """Flat positions of the past errors and of the forecast's cells: by the series' roughness, then by height within it."""
+    """Flat positions of past errors and of the forecast's cells: by the series' roughness, then by height."""
     seen = known.any(axis=(1, 2))
     count = min(known.sum() // (_CELLS_IN_CLASS * len(_HEIGHTS)), seen.sum() // _MANY_SERIES, _CLASSES)
     kinds = _bins(roughness, roughness[seen], np.arange(1, count) / count)

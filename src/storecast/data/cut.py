@@ -10,7 +10,7 @@ import polars as pl
 from storecast.arrays import Array, dense_codes
 from storecast.data.blanks import fill_known, fill_static
 from storecast.data.dataset import Column, Dataset, padded
-from storecast.data.demand import demand
+from storecast.data.demand import demand, freaks
 from storecast.data.panel import EVERYWHERE, Events, Panel
 
 SHORT = 3
@@ -62,6 +62,7 @@ class Cut:
 def cut(dataset: Dataset, window: Window, short: int = SHORT) -> Cut:
     """Series that are new, stopped or have at most `short` points stay out of the panel, and so move no other."""
     past = demand(dataset, window.history)
+    past[freaks(past)] = np.nan
     status = _status(dataset, window, past, short)
     rows = np.flatnonzero(status == Status.MODELLED)
     panel = _panel(dataset if len(rows) == len(past) else dataset.take(rows), window, past[rows])

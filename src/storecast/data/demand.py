@@ -25,13 +25,21 @@ def actuals(dataset: Dataset, length: int) -> Array:
 
 
 def demand(dataset: Dataset, length: int) -> Array:
-    """[series, length] what models learn from: the actuals, less closed periods and freaks."""
+    """[series, length] what models learn from: the actuals, less closed periods."""
     sales = actuals(dataset, length)
-    sales[_freaks(sales)] = np.nan
     if dataset.open is not None:
         sales[padded(dataset.open, length) == 0] = np.nan
         sales[_shut_unannounced(sales, dataset.key_codes[:, 0])] = np.nan
     return sales
+
+
+def freaks(sales: Array) -> tuple[Array, Array]:
+    """The cells that dwarf every other of their series, as a barcode typed for a quantity does."""
+    peak = np.fmax(np.fmax.reduce(sales, axis=1), -np.fmin.reduce(sales, axis=1))[:, None]
+    large = (sales > peak / _FREAK) | (sales < -peak / _FREAK)
+    lone = np.flatnonzero(large.sum(axis=1) == 1)
+    lone = lone[(np.abs(sales[lone]) > 0).sum(axis=1) >= _FREAK_AMONG]
+    return lone, large[lone].argmax(axis=1)
 
 
 def silent_stores(dataset: Dataset, length: int) -> Array:
@@ -53,15 +61,6 @@ def silent_stores(dataset: Dataset, length: int) -> Array:
     silent, steady = (rows == 0) & rows.any(axis=0), sent == _EVIDENCE
     lapses = (silent & steady).sum() > _FEW_LAPSES * steady.sum() + _SILENCE * week
     return np.asarray(silent & (broad | (steady & ongoing & ~lapses)))
-
-
-def _freaks(sales: Array) -> tuple[Array, Array]:
-    """The cells that dwarf every other of their series, as a barcode typed for a quantity does."""
-    peak = np.fmax(np.fmax.reduce(sales, axis=1), -np.fmin.reduce(sales, axis=1))[:, None]
-    large = (sales > peak / _FREAK) | (sales < -peak / _FREAK)
-    lone = np.flatnonzero(large.sum(axis=1) == 1)
-    lone = lone[(np.abs(sales[lone]) > 0).sum(axis=1) >= _FREAK_AMONG]
-    return lone, large[lone].argmax(axis=1)
 
 
 def _shut_unannounced(sales: Array, stores: Array) -> Array:

@@ -21,6 +21,16 @@ def test_a_zip_or_plain_file_over_the_size_limit_is_refused(tmp_path, monkeypatc
     assert "The limit for one file" in refusal(tmp_path, CLEAN * 20)
 
 
+def test_a_small_parquet_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    sales = pl.read_csv(text(CLEAN).encode()).with_row_index()
+    sales.with_columns(note=pl.lit("x" * 50_000) + pl.col("index").cast(str)).write_parquet(
+        tmp_path / "s.parquet", statistics=False
+    )
+    assert (tmp_path / "s.parquet").stat().st_size < 100_000
+    assert "The limit for one file" in refusal(tmp_path, sales="s.parquet")
+
+
 @pytest.mark.parametrize("name", ["sales.csv", "s.parquet"])
 def test_too_many_rows_are_refused(tmp_path, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_ROWS", 10)

@@ -80,3 +80,7 @@ def test_the_smaller_contests_stay_at_their_targets_with_honest_ranges(name, rea
     # Another processor's rounding grows other trees, which moves a score by a few tenths of a percent.
     assert scores[contest.metric] <= 1.01 * contest.target
     assert 0.75 <= scores["coverage"] <= 0.85
+
+
+def test_less_than_a_week_of_days_is_forecast():
+    assert predicted(np.full((2, 18), 5.0), "daily", horizon=14) == pytest.approx(5, rel=0.01)

@@ -76,3 +76,10 @@ def test_a_panel_too_large_for_one_pool_is_fitted_group_by_group(tmp_path, monke
     pooled = forecast_tables(dataset, config, tmp_path)["forecasts"].filter(dept="d00")
     alone = forecast_tables(dataset.take(np.arange(0, 8, 2)), config, tmp_path)["forecasts"]
     assert pooled["forecast"].to_numpy() == pytest.approx(alone["forecast"].to_numpy(), rel=0.02)
+
+
+def test_importance_names_the_keys_as_the_config_does(tmp_path):
+    config = make_config(["lightgbm"], quantiles=[], tables={"models": {"lightgbm": {"rounds": 5}}})
+    assert {"store", "dept"} <= set(
+        forecast_tables(make_dataset(), config, tmp_path)["importance"]["feature"]
+    )

@@ -18,7 +18,7 @@ def check_size(name: str, unpacked: int, packed: int) -> None:
     if unpacked > min(MAX_BYTES, max(_SMALL, _MAX_RATIO * packed)):
         raise InputError(
             f"{name}: holds about {unpacked / 1e9:.1f} GB unpacked. The limit for one file is "
-            f"{MAX_BYTES / 1e9:.0f} GB, and {_MAX_RATIO} times its packed size. Split it, or save it as Parquet."
+            f"{MAX_BYTES / 1e9:.0f} GB, and {_MAX_RATIO} times its packed size. Split it into several files."
         )
 
 

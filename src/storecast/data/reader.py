@@ -14,7 +14,7 @@ from storecast.data.findings import Findings, quoted
 from storecast.data.header import Wanted, missing_columns
 from storecast.data.labels import as_text
 from storecast.data.limits import check_rows
-from storecast.data.sheets import OVERFLOW, Sheet, frame_sheet
+from storecast.data.sheets import OVERFLOW, Sheet, frame_sheet, parquet_sheet
 from storecast.data.sources import fingerprint, read_files
 from storecast.data.table import Part, Table
 from storecast.data.wide import lengthened, period_columns
@@ -109,7 +109,7 @@ class Reader:
 
 def _open(name: str, content: bytes, form: FileFormat, wanted: Wanted) -> list[Sheet]:
     if content.startswith(b"PAR1"):
-        return [frame_sheet(name, pl.scan_parquet(content))]
+        return [parquet_sheet(name, content)]
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return open_workbook(name, content, form.sheet, wanted)
     return [open_delimited(name, content, form.encoding, wanted)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from storecast.data.limits import check_rows
+from storecast.data.limits import check_rows, check_size
 from storecast.errors import InputError
 
 OVERFLOW = "\0overflow"
@@ -41,6 +41,21 @@ def frame_sheet(name: str, frame: pl.LazyFrame) -> Sheet:
     except _UNREADABLE as error:
         raise damaged(name, error) from None
     return Sheet(name, header, frame.select(pl.nth(at).alias(str(at)) for at in range(len(header))))
+
+
+def parquet_sheet(name: str, content: bytes) -> Sheet:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        footer = pyarrow.parquet.read_metadata(pyarrow.BufferReader(content))
+    except (pyarrow.ArrowException, OSError) as error:
+        raise damaged(name, error) from None
+    unpacked = sum(footer.row_group(number).total_byte_size for number in range(footer.num_row_groups))
+    check_size(
+        name, unpacked, unpacked
+    )  # Parquet may rightly pack very well, so only the size itself is limited.
+    return frame_sheet(name, pl.scan_parquet(content))
 
 
 def damaged(name: str, error: BaseException) -> InputError:

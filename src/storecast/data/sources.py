@@ -81,7 +81,9 @@ def _on_s3(location: str) -> tuple[dict[str, int], Callable[[str], bytes]]:
         # A served deployment must see the files that arrived since its last run.
         store = fsspec.filesystem("s3", use_listings_cache=False, skip_instance_cache=True)
     except ImportError:
-        raise InputError(f"{location}: reading from S3 needs `pip install 'storecast[s3]'`.") from None
+        raise InputError(
+            f"{location}: reading from S3 needs the s3 extra: `pip install '.[s3]'` in the clone."
+        ) from None
     from botocore.exceptions import BotoCoreError, NoCredentialsError  # type: ignore[import-untyped]
 
     try:

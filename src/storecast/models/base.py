@@ -23,6 +23,11 @@ class Prediction:
     """Each feature's gain and number of splits, from models that have them."""
 
 
+def key_feature(number: int) -> str:
+    """What a model calls the first, second... key in `importance`, since a panel has no column names."""
+    return f"key {number}"
+
+
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 

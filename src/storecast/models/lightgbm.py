@@ -10,7 +10,7 @@ from storecast.data.panel import Panel
 from storecast.features.calendar import calendar
 from storecast.features.design import SEASONS, sampled
 from storecast.features.lags import default_lags, history_features, lagged, triangular_mean
-from storecast.models.base import Learner, Partition, Prediction
+from storecast.models.base import Learner, Partition, Prediction, key_feature
 from storecast.models.imports import IMPORTING
 
 _PATIENCE = 100
@@ -78,7 +78,7 @@ class Lightgbm(Learner):
         lags = sorted({lag + max(0, -((lag - panel.horizon) // week)) * week for lag in lags})
         windows = self.windows or (year, year + year // 2)
         base = fill(lagged(triangular_mean(logged, windows[0]), cells, lags[0]), known_mean(logged)[rows])
-        features = {f"key {n}": dense_codes(codes)[rows] for n, codes in enumerate(panel.keys.T, 1)}
+        features = {key_feature(n): dense_codes(codes)[rows] for n, codes in enumerate(panel.keys.T, 1)}
         text = set(features) | {name for name, x in (panel.known | panel.static).items() if x.categorical}
         parts = calendar(panel)
         for name in ("year", "day_of_year", *SEASONS[panel.periods.frequency]):

@@ -100,7 +100,7 @@ def _result(plan: Plan, combiner: Combiner, made: dict[str, pl.DataFrame]) -> Re
     fits = {name: combiner.fits(name, plan.request.windows) for name in plan.request.models}
     needed = {batch.fit for batches in plan.batches.values() for batch in batches}
     return Result(
-        made | {"importance": tables.importance_table(fits)},
+        made | {"importance": tables.importance_table(plan.request.dataset, fits)},
         fitted=len(plan.jobs),
         reused=len(needed) - len(plan.jobs),
         seconds={name: sum(fit.seconds for fit in own) for name, own in fits.items()},

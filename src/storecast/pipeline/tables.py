@@ -8,6 +8,7 @@ import polars as pl
 from storecast.arrays import Array
 from storecast.data.cut import Window
 from storecast.data.dataset import Dataset
+from storecast.models.base import key_feature
 from storecast.pipeline.combine import Outlook
 from storecast.pipeline.fallback import REASONS
 from storecast.pipeline.jobs import Fit
@@ -53,10 +54,11 @@ def imputed_table(dataset: Dataset, filled: tuple[Array, Array, Array] | None) -
     return cell_labels(dataset, series, periods).with_columns(pl.Series("imputed", values))
 
 
-def importance_table(fits: Mapping[str, Iterable[Fit]]) -> pl.DataFrame:
+def importance_table(dataset: Dataset, fits: Mapping[str, Iterable[Fit]]) -> pl.DataFrame:
     """Summed over each model's fits."""
+    keys = {key_feature(number): key for number, key in enumerate(dataset.keys.columns, 1)}
     rows = [
-        (name, feature, *amounts)
+        (name, keys.get(feature, feature), *amounts)
         for name, own in fits.items()
         for fit in own
         for feature, amounts in fit.importance.items()

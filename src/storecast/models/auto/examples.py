@@ -81,7 +81,7 @@ def _examples(
     if origins.weekday_level is not None:
         like = period - (lead + 6) // 7 * 7
         own_levels["weekday's level"] = np.where(
-            like >= 0, origins.weekday_level[series, like] - level, np.nan
+            like >= 0, origins.weekday_level[series, np.maximum(like, 0)] - level, np.nan
         )
 
     readings = at_period(frame.readings)

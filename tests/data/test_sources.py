@@ -54,7 +54,9 @@ def test_each_file_has_the_fingerprint_of_its_bytes(tmp_path):
     assert load(tmp_path, PLAIN).inputs == expected
 
 
-@pytest.mark.parametrize("content", [gzip.compress(PLAIN)[:-20], b"PK\x03\x04 cut short"])
+@pytest.mark.parametrize(
+    "content", [gzip.compress(PLAIN)[:-20], b"PK\x03\x04 cut short"], ids=["gzip", "zip"]
+)
 def test_a_cut_off_archive_is_refused(tmp_path, content):
     assert "sales.csv: cannot be unpacked" in refusal(tmp_path, content)
 

@@ -35,6 +35,11 @@ def known_median(values: Array, axis: int = -1) -> Array:
     return np.asarray((low + high) / 2).squeeze(axis)
 
 
+def peaks(values: Array) -> Array:
+    """[series] the largest absolute value, found without a copy of the matrix; NaN where none is known."""
+    return np.asarray(np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1)))
+
+
 def last_true(mask: Array) -> Array:
     """For each cell, the latest period at or before it where `mask` holds; -1 if none."""
     return np.maximum.accumulate(np.where(mask, np.arange(mask.shape[1], dtype=np.int32), -1), axis=1)

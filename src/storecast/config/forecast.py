@@ -8,6 +8,8 @@ from pydantic import Field, PositiveInt, field_validator, model_validator
 from storecast.config.section import Names, Section
 
 MAX_HORIZON = 1100
+RANGE_METRICS = {"pinball": 1, "coverage": 2}
+"""The metrics that score quantiles, with the fewest that each needs."""
 
 Metric = Literal[
     "rmsse", "wmae", "mae", "rmse", "wape", "mape", "smape", "rmspe", "mase", "bias", "pinball", "coverage"
@@ -34,7 +36,7 @@ class ForecastConfig(Section):
 
     @model_validator(mode="after")
     def _metric_is_scored(self) -> Self:
-        if len(self.quantiles) < {"pinball": 1, "coverage": 2}.get(self.metric, 0):
+        if len(self.quantiles) < RANGE_METRICS.get(self.metric, 0):
             raise ValueError(f"the metric {self.metric} needs quantiles; set quantiles = [0.1, 0.5, 0.9]")
         return self
 

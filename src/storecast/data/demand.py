@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storecast.arrays import Array, divide, group_sums
+from storecast.arrays import Array, divide, group_sums, peaks
 from storecast.data.dataset import Dataset, padded
 
 # A store's silence is judged against the 13 like periods before the last 4, so a feed may be down for 4.
@@ -35,7 +35,7 @@ def demand(dataset: Dataset, length: int) -> Array:
 
 def freaks(sales: Array) -> tuple[Array, Array]:
     """The cells that dwarf every other of their series, as a barcode typed for a quantity does."""
-    peak = np.fmax(np.fmax.reduce(sales, axis=1), -np.fmin.reduce(sales, axis=1))[:, None]
+    peak = peaks(sales)[:, None]
     large = (sales > peak / _FREAK) | (sales < -peak / _FREAK)
     lone = np.flatnonzero(large.sum(axis=1) == 1)
     lone = lone[(np.abs(sales[lone]) > 0).sum(axis=1) >= _FREAK_AMONG]

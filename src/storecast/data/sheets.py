@@ -52,9 +52,8 @@ def parquet_sheet(name: str, content: bytes) -> Sheet:
     except (pyarrow.ArrowException, OSError) as error:
         raise damaged(name, error) from None
     unpacked = sum(footer.row_group(number).total_byte_size for number in range(footer.num_row_groups))
-    check_size(
-        name, unpacked, unpacked
-    )  # Parquet may rightly pack very well, so only the size itself is limited.
+    # Parquet may rightly pack very well, so only the size itself is limited.
+    check_size(name, unpacked, unpacked)
     return frame_sheet(name, pl.scan_parquet(content))
 
 

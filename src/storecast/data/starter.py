@@ -1,6 +1,5 @@
 """The commented config that `storecast init` writes."""
 
-import json
 import os
 import textwrap
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from storecast.config.data import DataConfig, FileFormat
+from storecast.config.toml import toml_value
 from storecast.data.dataset import Dataset
 from storecast.data.frequency import weekdays
 from storecast.data.guess import Look, look_at
@@ -124,7 +124,10 @@ def _offers(look: Look, data: dict[str, Guess]) -> list[str]:
         ]
     for name in look.others:
         if name.lower().replace("_", "") in ("open", "isopen"):
-            lines += [*_comment("If this is 0 when a store is closed, name it."), f"# open = {_toml(name)}"]
+            lines += [
+                *_comment("If this is 0 when a store is closed, name it."),
+                f"# open = {toml_value(name)}",
+            ]
     if data.get("frequency", Guess(None, "")).value == "daily":
         lines += [
             "",
@@ -137,16 +140,10 @@ def _offers(look: Look, data: dict[str, Guess]) -> list[str]:
 def _setting(name: str, guess: Guess) -> list[str]:
     return [
         *_comment(guess.reason),
-        f"# {name} = FILL IN" if guess.value is None else f"{name} = {_toml(guess.value)}",
+        f"# {name} = FILL IN" if guess.value is None else f"{name} = {toml_value(guess.value)}",
     ]
 
 
 def _comment(text: str) -> list[str]:
     printable = "".join(char if char.isprintable() else " " for char in text)
     return textwrap.wrap(printable, 110, initial_indent="# ", subsequent_indent="# ")
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -126,7 +126,7 @@ def _add_flag(found: Drivers, name: str, values: Array, panel: Panel) -> Array:
     if values.ndim == 2 or panel.periods.week > 1:
         found.linear.append(values * (1 - _shifted(values, 1)))
         found.context |= _counters(name, values > 0, _near(panel))
-        found.context[f"run of {name}"] = _counters(name, values == 0, _near(panel))[f"since {name}"]
+        found.context[f"run of {name}"] = _narrowed(since(np.atleast_2d(values == 0), _near(panel)))
     if panel.periods.week > 1:
         found.linear.append(values * np.exp(-found.context[f"run of {name}"] / np.float32(3)))
     _add_neighbours(found, name, values, panel)

@@ -15,16 +15,14 @@ def ridge(
     target: Array,
     weight: Array,
     penalty: Array,
-    prior: Array | float = 0.0,
     solve: Callable[[Array, Array], Array] = np.linalg.solve,
 ) -> Array:
-    """[series, feature] coefficients, each shrunk toward `prior` with its positive `penalty`.
+    """[series, feature] coefficients, each shrunk toward 0 with its positive `penalty`.
 
     The features are the columns of `shared` ([period, feature], the same for all series) and then the matrices
     in `own` ([series, period]). `target` and `weight` are [series, period]; a cell with weight 0 may be NaN.
     """
     size = len(penalty)
-    pull = np.broadcast_to(prior, (len(target), size)) * penalty
     coefficients = np.empty((len(target), size))
     step = max(1, _BLOCK_CELLS // max(size * size, target.shape[1] * (len(own) + 1)))
     products = overlaps(shared)
@@ -34,7 +32,6 @@ def ridge(
         columns = [column[rows] for column in own]
         weighted = np.where(weights > 0, target[rows], 0) * weights
         moments = np.column_stack([weighted @ shared, *((weighted * x).sum(axis=1) for x in columns)])
-        moments += pull[rows]
         # Series with the same known cells and features share a design, so one factorisation serves them.
         alike = np.ones(len(weights), bool)
         usual = np.argsort(weights.sum(axis=1))[len(weights) // 2]

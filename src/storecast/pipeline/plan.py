@@ -77,7 +77,7 @@ class Plan:
     standings: dict[Window, Standing] = field(default_factory=dict)
     rehearsed: dict[Window, Array] = field(default_factory=dict)
     """[series, rehearsal, lead] the demand in a window's rehearsals, as its own as-of date knew it."""
-    imputed: dict[Window, tuple[Array, Array, Array]] = field(default_factory=dict)
+    imputed: tuple[Array, Array, Array] | None = None
     """The series, period and value of each cell that was filled in the last window."""
     _staged: set[str] = field(default_factory=set)
 
@@ -120,7 +120,7 @@ class Plan:
         panel = known.panel
         filled = impute(panel) if len(panel) else panel.past
         series, period = np.nonzero(np.isnan(panel.past) & ~np.isnan(filled))
-        self.imputed = {known.window: (known.rows[series], period, filled[series, period])}
+        self.imputed = known.rows[series], period, filled[series, period]
         return replace(panel, sales=padded(filled, panel.width))
 
     def _batch(

@@ -48,7 +48,7 @@ def run_forecast(request: Request, store: Store, map_jobs: Map) -> Result:
         "all_models": pl.concat(forecasts),
         "totals": totals_table(dataset, outlooks[0], cells, settings),
         "horizon_totals": horizon_table(dataset, outlooks[0], cells, settings),
-        "imputed": tables.imputed_table(dataset, plan.imputed.get(window)),
+        "imputed": tables.imputed_table(dataset, plan.imputed),
     }
     return _result(plan, combiner, made)
 

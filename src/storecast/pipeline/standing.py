@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill, known_mean, latest
+from storecast.arrays import Array, divide, fill, known_mean, latest, peaks
 from storecast.data.cut import Cut, Status, Window
 from storecast.data.periods import Periods
 
@@ -45,7 +45,7 @@ class Standing:
             level=known_mean(year[:, -periods.span(_RECENT_DAYS) :]),
             size=size,
             roughness=np.maximum(roughness, _LEAST_ROUGHNESS),
-            peak=fill(np.fmax(np.fmax.reduce(cut.demand, axis=1), -np.fmin.reduce(cut.demand, axis=1))),
+            peak=fill(peaks(cut.demand)),
         )
 
     def spread(self, forecast: Array) -> Array:

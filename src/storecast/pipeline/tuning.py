@@ -1,6 +1,5 @@
 """A grid search: every combination of a model's options becomes a model of its own in one backtest."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,8 @@ import numpy as np
 import polars as pl
 
 from storecast.config import Config
+from storecast.config.forecast import RANGE_METRICS
+from storecast.config.toml import toml_value
 from storecast.data.cut import Window
 from storecast.data.dataset import padded
 from storecast.errors import InputError
@@ -23,7 +24,6 @@ from storecast.pipeline.request import Request
 from storecast.pipeline.store import Store
 
 MAX_CANDIDATES = 100
-_RANGE_METRICS = ("pinball", "coverage")
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -55,10 +55,10 @@ class Search:
                 raise InputError(
                     f"{model} predicts only the horizon, so it has no shuffled score. Leave that out."
                 )
-            name = f"{model}({', '.join(f'{key} = {_toml(value)}' for key, value in chosen.items())})"
+            name = f"{model}({', '.join(f'{key} = {toml_value(value)}' for key, value in chosen.items())})"
             candidates[name] = options
         changes: dict[str, Any] = {"models": tuple(candidates)}
-        if config.forecast.metric not in _RANGE_METRICS:
+        if config.forecast.metric not in RANGE_METRICS:
             changes["quantiles"] = ()
         tables = config.models | {name: {"type": model, **options} for name, options in candidates.items()}
         tried = config.model_copy(
@@ -68,9 +68,9 @@ class Search:
 
     def table(self, name: str) -> str:
         """A candidate's options, as they stand in a config."""
-        key = self.model if re.fullmatch(r"[A-Za-z0-9_-]+", self.model) else _toml(self.model)
+        key = self.model if re.fullmatch(r"[A-Za-z0-9_-]+", self.model) else toml_value(self.model)
         return "\n".join(
-            [f"[models.{key}]", *(f"{k} = {_toml(v)}" for k, v in self.candidates[name].items())]
+            [f"[models.{key}]", *(f"{k} = {toml_value(v)}" for k, v in self.candidates[name].items())]
         )
 
 
@@ -100,8 +100,3 @@ def shuffled_errors(request: Request, folds: int, store: Store, map_jobs: Map) -
             dataset.keys.with_columns(model=pl.lit(name), value=pl.Series(errors, nan_to_null=True))
         )
     return pl.concat(tables)
-
-
-def _toml(value: Any) -> str:
-    # Numbers, flags, text and lists of them are written alike in JSON and TOML.
-    return json.dumps(value, ensure_ascii=False, default=str)

@@ -9,6 +9,7 @@ import numpy as np
 from storecast.arrays import Array
 from storecast.config import Config
 from storecast.data.periods import Periods
+from storecast.data.timeline import UNITS
 
 SUBSET = " in a trial on chosen stores"
 BLANK = "–"
@@ -59,7 +60,7 @@ def span(periods: Periods, start: int, stop: int) -> str:
 
 
 def period_name(periods: Periods) -> str:
-    return {"daily": "day", "weekly": "week", "monthly": "month"}[periods.frequency]
+    return UNITS[periods.frequency]
 
 
 def counted(count: int, noun: str) -> str:

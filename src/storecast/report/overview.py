@@ -11,9 +11,10 @@ from storecast.arrays import Array, divide, fill, known_mean
 from storecast.config import Config
 from storecast.data.dataset import Dataset
 from storecast.data.demand import actuals
+from storecast.data.series import positions
 from storecast.pipeline.tables import quantile_column
 from storecast.report import formats
-from storecast.report.views import CHAIN, Stack, Views, positions
+from storecast.report.views import CHAIN, Stack, Views
 
 VISIBLE_SHARE = 0.03
 """A smaller part of a total makes no difference to its chart."""

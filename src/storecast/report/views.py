@@ -7,20 +7,12 @@ import numpy as np
 import polars as pl
 
 from storecast.arrays import Array, divide, fill, group_sums
+from storecast.data.series import positions
 from storecast.report.formats import BLANK
 
 CHAIN = 0
 WHOLE = "Whole chain"
 _CHUNK_CELLS = 2**20
-
-
-def positions(frame: pl.DataFrame, keys: pl.DataFrame) -> Array:
-    """For each row of `frame`, the row of `keys` with the same keys, or -1. A null matches a null."""
-    names = {name: str(place) for place, name in enumerate(keys.columns)}
-    numbered = keys.rename(names).with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
-    found = frame[keys.columns].rename(names).cast(pl.String)
-    found = found.join(numbered, on=found.columns, how="left", nulls_equal=True, maintain_order="left")
-    return found["row"].fill_null(-1).to_numpy()
 
 
 def labels(keys: pl.DataFrame) -> list[str]:

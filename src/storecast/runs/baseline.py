@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from storecast.config.forecast import RANGE_METRICS
 from storecast.models.seasonal_naive import SeasonalNaive
 from storecast.pipeline.jobs import Job, run_job
 from storecast.pipeline.request import Request
@@ -20,9 +21,7 @@ def baseline(request: Request, tables: Mapping[str, pl.DataFrame], store: Store)
     if request.models.get(BASELINE) != SeasonalNaive():
         settings = request.config.forecast
         # Ranges are most of the cost, and a backtest's gain needs them only to score pinball.
-        levels = (
-            settings.quantiles if run is run_forecast or settings.metric in ("pinball", "coverage") else ()
-        )
+        levels = settings.quantiles if run is run_forecast or settings.metric in RANGE_METRICS else ()
         plain = settings.model_copy(update={"impute": False, "quantiles": levels})
         config = request.config.model_copy(update={"forecast": plain})
         tables = run(

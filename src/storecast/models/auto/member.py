@@ -64,11 +64,12 @@ class Member(Learner):
         importance: dict[str, tuple[float, float]] = {}
         if len(weight) >= _FEWEST_EXAMPLES:
             correction = Correction.learn(past, weight, aim, panel.periods.days)
-            logs = logs + correction.of(future)
+            corrected = correction.of(future)
+            logs = logs + corrected
             if self.rounds and not one_year and len(weight) >= _FEWEST_FOR_TREES:
                 known, ahead = [
-                    rows.own_levels | rows.gaps | rows.context | {"linear correction": correction.of(rows)}
-                    for rows in (past, future)
+                    rows.own_levels | rows.gaps | rows.context | {"linear correction": linear}
+                    for rows, linear in ((past, correction.of(past)), (future, corrected))
                 ]
                 boost, importance = self._boost(known, ahead, past.error, weight, aim)
                 logs += boost

@@ -1,5 +1,7 @@
 """`storecast chart` and `storecast profile`."""
 
+from datetime import date
+
 import polars as pl
 import pytest
 from click.testing import CliRunner
@@ -100,3 +102,27 @@ def test_a_page_is_never_written_over_the_sales(config):
     before = sales.read_bytes()
     assert storecast("profile", config, "--output", sales).exit_code == 2
     assert sales.read_bytes() == before
+
+
+def test_after_a_second_run_on_one_date_the_chart_compares_with_the_date_before(config):
+    for as_of in ([date(2024, 11, 30)], [], []):
+        run_plainly(read(Order("forecast", load_config(config), as_of)))
+    assert storecast("chart", config, "Store=007").exit_code == 0
+    assert page_data((config.parent / "out" / "chart.html").read_text())["previous"] == "30 Nov 2024"
+
+
+def test_a_flag_of_days_that_are_summed_to_weeks_is_marked_and_profiled_and_a_price_is_not(config):
+    days = pl.date_range(date(2024, 1, 1), date(2024, 6, 30), eager=True)
+    promo = pl.int_range(pl.len()) % 21 < 2
+    sales = days.to_frame("Date").with_columns(
+        Store=1, Dept=1, Sales=10 + 7 * promo, Promo=promo.cast(int), Price=0.9 - 0.1 * promo
+    )
+    sales.write_csv(config.parent / "sales.csv")
+    config.write_text(
+        CONFIG.replace("[forecast]", 'sum_to = "weekly"\nknown = ["Promo", "Price"]\n[forecast]')
+    )
+    outcome = run_plainly(read(Order("forecast", load_config(config), [date(2024, 6, 16)])))
+    assert page_data(outcome.report.html)["marks"] == ["Promo"]
+    assert storecast("profile", config).exit_code == 0
+    page = (config.parent / "out" / "profile.html").read_text()
+    assert ">Promo</td><td>9</td><td>84</td><td>70</td>" in page

@@ -44,3 +44,9 @@ def awkward_dataset():
 
 def page_data(html):
     return json.loads(re.search(r'<script type="application/json" id="data">(.*?)</script>', html)[1])
+
+
+def raw_values(text):
+    """What Python prints for a missing or endless number, wherever a reader would see it."""
+    shown = re.sub(r"<(script|style)\b.*?</\1>|<!--.*?-->|<[^>]*>", " ", text, flags=re.DOTALL)
+    return re.findall(r"\b(?:nan|NaN|inf|None|null)\b", shown)

@@ -38,7 +38,7 @@ def test_every_metric_is_explained_once(tmp_path):
 def test_the_series_with_most_error_comes_first(tmp_path):
     dataset = make_dataset()
     dataset.sales[3, -2] += 10_000
-    worst = backtest_run(dataset, tmp_path)[0].html.split('id="worst"')[1]
+    worst = backtest_run(dataset, tmp_path)[0].html.split('class="worst"')[1]
     assert worst.split('<td class="words">')[1].startswith("store s001 · dept d01")
 
 

@@ -1,14 +1,16 @@
+import re
 from base64 import b64decode
 from dataclasses import replace
 from datetime import timedelta
 from xml.etree import ElementTree
 
 import numpy as np
+import polars as pl
 import pytest
 
 from storecast.pipeline.request import forecast_request
 from storecast.report.forecast import forecast_report
-from tests.report.samples import AWKWARD, forecast_run, page_data
+from tests.report.samples import AWKWARD, forecast_run, page_data, raw_values
 from tests.synthetic import forecast_tables, make_config, make_dataset
 
 
@@ -23,9 +25,8 @@ def test_odd_sales_still_get_a_report_with_a_row_for_each_period(frequency, sale
     dataset = make_dataset(frequency, stores=len(sales), departments=1, sales=sales)
     report, _ = forecast_run(dataset, tmp_path, make_config(horizon=2))
     assert len(report.table.splitlines()) == 4
-    assert (
-        "nan" not in report.html[report.html.index("<body>") : report.html.index("<footer>")].lower().split()
-    )
+    assert not raw_values(report.html)
+    assert not raw_values(report.table)
 
 
 def test_the_table_for_prefect_holds_the_chain_totals_and_their_ranges(tmp_path):
@@ -80,3 +81,21 @@ def test_a_chain_too_large_even_to_list_keeps_to_its_size_and_says_so(tmp_path):
     html = forecast_run(dataset, tmp_path, config)[0].html
     assert len(html.encode()) <= 1e6
     assert f"The {40_100 - page_data(html)['listed']:,} smallest of those" in html
+
+
+def section(html, name):
+    return html.split(f'<section id="{name}">')[1].split("</section>")[0]
+
+
+@pytest.mark.parametrize("subset", [False, True])
+def test_the_earlier_forecast_is_named_by_its_date_with_the_series_that_only_it_had(subset, tmp_path):
+    dataset, config = make_dataset(), make_config()
+    previous = forecast_tables(dataset, config, tmp_path, dataset.last_day - timedelta(7))["forecasts"]
+    fewer = dataset.take(np.arange(3))
+    tables = forecast_tables(fewer, config, tmp_path)
+    moved = section(forecast_report(forecast_request(config, fewer), tables, previous, subset).html, "moved")
+    assert "since the forecast as of 21 Jun 2022" in moved
+    named = re.findall(r'<td class="words">(store [^<]*)</td><td>([^<]*)', moved.split('id="dropped"')[1])
+    sums = previous.group_by("store", "dept").agg(pl.sum("forecast")).sort("store", "dept")
+    gone = sums[3 : 4 if subset else 6].sort("forecast", descending=True)
+    assert named == [(f"store {store} · dept {dept}", f"{total:,.0f}") for store, dept, total in gone.rows()]

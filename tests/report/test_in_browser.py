@@ -72,10 +72,16 @@ def weekly(tmp_path_factory):
     return report.html, pl.read_parquet(folder / "forecasts.parquet"), dataset
 
 
-def find(page, query, title):
+def ask(page, query):
     expect(page.locator("#title")).not_to_be_empty()
-    page.fill("#search", query)
-    page.press("#search", "Enter")
+    page.click("#search")
+    page.keyboard.press("Control+a")
+    page.keyboard.type(query)
+
+
+def find(page, query, title):
+    ask(page, query)
+    page.keyboard.press("Enter")
     expect(page.locator("#title")).to_have_text(title)
 
 
@@ -108,7 +114,7 @@ def test_a_searched_series_shows_the_figures_in_parquet(visit, weekly):
     assert f"Forecast {own['forecast'].sum():,.0f} over 6 weeks" in page.text_content("#summary")
     assert drawn(page, "#chart")["Forecast"][0][-6:] == pytest.approx(own["forecast"].to_list(), abs=0.5)
 
-    page.fill("#search", "s999")
+    ask(page, "s999")
     expect(page.locator("#matches")).to_have_text("Nothing matches.")
 
 
@@ -210,16 +216,17 @@ def test_a_backtest_shows_its_scores_and_each_fold(visit, tmp_path):
     assert cells(page, "#leaderboard > .scroll", 2) == [
         f"{score:.3f}" for score in tables["leaderboard"]["rmsse"]
     ]
-    page.select_option("#folds select", index=2)
+    page.focus("#folds select")
+    page.keyboard.press("End")
     last = tables["forecasts"].filter(pl.col("as_of") == pl.col("as_of").max(), model="naive")
     sums, lines = last.group_by("date").agg(pl.sum("actual", "forecast")).sort("date"), drawn(page, "#folds")
     np.testing.assert_allclose(
         [lines["Actual"][0], lines["naive"][0]], sums["actual", "forecast"].to_numpy().T
     )
     assert drawn(page, "#importance")["Error removed"][0].tolist() == [0.75, 0.25]
-    page.click("#worst >> text=Total error")
-    page.click("#worst >> text=Total error")
-    errors = numbers(cells(page, "#worst", 6))
+    page.click(".worst:visible >> text=Total error")
+    page.click(".worst:visible >> text=Total error")
+    errors = numbers(cells(page, ".worst:visible", 6))
     assert errors == sorted(errors)
 
 
@@ -232,6 +239,15 @@ def test_a_heat_map_cell_reads_out_its_rows(visit):
     area = canvas.evaluate("(canvas) => Chart.getChart(canvas).chartArea")
     canvas.hover(position={"x": area["left"] + area["width"] / 2, "y": area["top"] + area["height"] / 2})
     expect(page.locator("#reading")).to_have_text("store s001 · dept d01: 100")
+    page.press("#layers", "ArrowDown")
+    expect(page.locator("#reading")).to_contain_text("Point at a cell")
+    canvas.hover(position={"x": area["left"] + area["width"] / 2, "y": area["top"] + area["height"] / 2 + 1})
+    expect(page.locator("#reading")).to_have_text(
+        f"store s001 · dept d01: {np.nanmean(dataset.sales[4]):.0f}"
+    )
+    percentiles = cells(page, "#values .pair", 1)
+    page.click("#values th >> text=Percentile")
+    assert cells(page, "#values .pair", 1) == percentiles
 
 
 def test_awkward_ids_stay_text_and_every_page_fits_a_phone(visit, tmp_path):
@@ -256,3 +272,184 @@ def test_a_viewer_without_scripts_shows_the_chart_and_the_tables(visit, weekly):
     page = visit(weekly[0], java_script_enabled=False)
     expect(page.locator("#explorer img")).to_be_visible()
     expect(page.locator("#moved tbody tr").last).to_be_visible()
+
+
+@pytest.fixture(scope="module")
+def numbered(tmp_path_factory):
+    """Stores and departments that share their numbers, and stores with names. Store 12 has no department 8."""
+    stores = sorted(["7", "8", "12", "112", "Zürich", "Straße & Co=1", "Dept Store Nord"])
+    keys = pl.DataFrame({"Store": np.repeat(stores, 4), "Dept": ["12", "7", "72", "8"] * 7})
+    dataset = replace(make_dataset(stores=7, departments=4, length=20), keys=keys, group=keys["Dept"])
+    dataset = dataset.take(np.flatnonzero((keys["Store"] != "12") | (keys["Dept"] != "8")))
+    dataset.sales[-5, :-2] = np.nan
+    folder = tmp_path_factory.mktemp("numbered")
+    return [forecast_run(each, folder)[0].html for each in (dataset, dataset.take(np.arange(4, 27)))]
+
+
+def test_a_query_finds_what_its_words_mean(visit, numbered):
+    page = visit(numbered[0])
+    meanings = {
+        "Store 12 · Dept 7": ["12 7", "dept 7 store 12", "Store=12 Dept=7", "12/7", "12-7", "dep 7, sto 12"],
+        "Store 7 · Dept 12": ["7 12", "dept 12 7"],
+        "Store 7 · Dept 7": ["7/7"],
+        "Dept 12": ["dept 12"],
+        "Store Zürich": ["zurich", "ZÜR"],
+        "Store Straße & Co=1 · Dept 8": ["strasse dept 8"],
+        "Store Dept Store Nord": ["dept store nord"],
+        "Whole chain": ["chain"],
+    }
+    for title, queries in meanings.items():
+        for query in queries:
+            ask(page, query)
+            assert (query, page.locator("#matches > *").first.text_content()) == (query, title)
+    ask(page, "dept 8 store 12")
+    assert page.locator("#matches a").all_text_contents() == ["Store 112 · Dept 8"]
+
+
+def test_the_search_box_answers_to_keys_and_to_the_mouse(visit, numbered):
+    page = visit(numbered[0])
+    box, matches, keys = page.locator("#search"), page.locator("#matches"), page.keyboard
+    ask(page, "12 78")
+    keys.press("Backspace")
+    expect(box).to_have_value("12 7")
+    names = matches.locator("a").all_text_contents()
+    for key in ("ArrowUp", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp"):
+        keys.press(key)
+    expect(matches.locator("[aria-selected=true]")).to_have_text(names[1])
+    keys.press("Enter")
+    expect(page.locator("#title")).to_have_text(names[1])
+    expect(matches).to_be_hidden()
+
+    keys.press("ArrowDown")
+    expect(matches).to_be_visible()
+    keys.press("Escape")
+    expect(matches).to_be_hidden()
+    box.click()
+    matches.locator("a").nth(2).click()
+    expect(page.locator("#title")).to_have_text(names[2])
+    keys.press("ArrowDown")
+    keys.press("Tab")
+    expect(box).not_to_be_focused()
+    expect(matches).to_be_hidden()
+
+
+def test_a_link_opens_the_same_series_in_a_report_with_other_series(visit, numbered):
+    first, later = visit(numbered[0]), visit(numbered[1])
+    file = later.url
+    first.click("#attention a")
+    expect(first.locator("#title")).to_have_text("Store Straße & Co=1 · Dept 8")
+    links = {
+        first.evaluate("location.hash"): "Store Straße & Co=1 · Dept 8",
+        "#Dept=7&Store=8": "Store 8 · Dept 7",
+    }
+    find(first, "zurich", "Store Zürich")
+    for address, title in (links | {first.evaluate("location.hash"): "Store Zürich"}).items():
+        later.goto("about:blank")
+        later.goto(file + address)
+        expect(later.locator("#title")).to_have_text(title)
+        expect(later.locator("#unknown")).to_be_hidden()
+    later.goto(f"{file}#Store=112&Dept=7")
+    expect(later.locator("#unknown")).to_contain_text("Store 112 · Dept 7, which is not in this file")
+    expect(later.locator("#title")).to_have_text("Whole chain")
+
+
+def test_back_returns_to_the_open_list_and_the_place_on_the_page(visit, weekly):
+    page = visit(weekly[0])
+    for control in ("text=All series", "#more", "#children >> text=Name"):
+        page.click(control)
+    names = cells(page, "#children", 1)
+    for link in (page.locator("#children a").nth(38), page.locator("#moved a").first):
+        link.scroll_into_view_if_needed()
+        place = link.bounding_box()
+        link.click()
+        expect(page.locator("#title")).to_contain_text("dept")
+        expect(page.locator("#title")).to_be_in_viewport()
+        page.go_back()
+        expect(page.locator("#title")).to_have_text("Whole chain")
+        expect(page.locator("#children tbody tr")).to_have_count(42)
+        assert cells(page, "#children", 1) == names
+        assert link.bounding_box() == pytest.approx(place, abs=2)
+
+
+def test_a_link_to_a_section_keeps_the_chart_and_a_link_to_the_chart_shown_leads_to_it(visit, weekly):
+    page = visit(weekly[0])
+    for _ in range(2):
+        page.click("#attention a")
+        expect(page.locator("#title")).to_have_text("store s002 · dept d01")
+        expect(page.locator("#title")).to_be_in_viewport()
+    for link in page.locator("nav a").all():
+        link.click()
+        expect(page.locator(f"{link.get_attribute('href')} h2")).to_be_in_viewport()
+    page.click("#parents >> text=Whole chain")
+    expect(page.locator("#title")).to_have_text("Whole chain")
+    page.go_back()
+    expect(page.locator("#title")).to_have_text("store s002 · dept d01")
+
+
+def test_the_controls_of_the_chart_and_the_lists_work_by_keyboard_and_keep_the_focus(visit, weekly):
+    page = visit(weekly[0])
+
+    def press(selector):
+        page.press(selector, "Enter")
+        expect(page.locator(selector)).to_be_focused()
+
+    press("#spans >> text=All history")
+    assert len(drawn(page, "#chart")["Observed"][0]) == 136
+    press("#chart .legend >> text=Observed")
+    assert not page.locator("#chart canvas").evaluate(
+        "(canvas) => Chart.getChart(canvas).isDatasetVisible(0)"
+    )
+    press("#explorer summary")
+    expect(page.locator("#periods")).to_be_visible()
+    press("#lists >> text=By dept")
+    for _ in range(2):
+        press("#children button >> text=Name")
+    assert cells(page, "#children", 1) == ["dept d02", "dept d01", "dept d00"]
+    press("#moved .more")
+    expect(page.locator("#moved tbody tr:visible")).to_have_count(25)
+
+
+def test_a_view_names_only_the_events_of_its_regions(visit, tmp_path):
+    dataset = make_dataset(region=pl.Series("state", ["BY", "BY", "HH", "HH", None, None]))
+    rows = [("Fair", "BY"), ("Regatta", "HH"), ("Sale", None), ("Elsewhere", "NW")]
+    events = pl.DataFrame(rows, ["name", "region"], orient="row").with_columns(
+        day=dataset.last_day + timedelta(1)
+    )
+    page = visit(forecast_run(replace(dataset, events=events, known={}), tmp_path)[0].html)
+    notes = {
+        "store s000": "Fair, Sale",
+        "store s001 · dept d01": "Regatta, Sale",
+        "store s002": "Sale",
+        "Whole chain": "Fair (BY), Regatta (HH), Sale",
+    }
+    for title, note in notes.items():
+        find(page, title, title)
+        assert cells(page, "#periods", 5)[0] == note
+
+
+def test_a_backtest_shows_where_each_model_errs_and_sorts_its_folds_by_date(visit, tmp_path):
+    config = make_config(["naive", "seasonal_naive"], tables={"backtest": {"count": 5}}, metric="wape")
+    report, tables = backtest_run(make_dataset(), tmp_path, config)
+    page = visit(report.html)
+    assert "publish" not in page.text_content("#where")
+    page.focus("#where select")
+    for model in tables["leaderboard"]["model"]:
+        scores = tables["scores_by_store"].filter(model=model, metric="wape")["value"].sort(descending=True)
+        assert cells(page, ".panel:visible .pair > :first-child", 2) == [f"{score:.1%}" for score in scores]
+        page.keyboard.press("ArrowDown")
+    folds = cells(page, "#folds", 1)
+    for expected in (folds, folds[::-1]):
+        page.click("#folds th >> text=Fold")
+        assert cells(page, "#folds", 1) == expected
+    page.click("text=Every metric")
+    expect(page.locator("#leaderboard details table")).to_be_visible()
+    page.emulate_media(media="print")
+    expect(page.locator(".panel:visible")).to_have_count(2)
+
+
+def test_on_paper_a_table_is_whole_or_says_what_it_lacks(visit, weekly):
+    page = visit(weekly[0])
+    expect(page.locator("#moved tbody tr:visible")).to_have_count(10)
+    page.emulate_media(media="print")
+    expect(page.locator("#moved tbody tr:visible")).to_have_count(25)
+    expect(page.locator("#drill p:visible")).to_have_text("Another 4 are not listed.")

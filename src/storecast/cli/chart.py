@@ -61,15 +61,18 @@ def _published(config: Path) -> "Overview":
     from storecast.runs.folder import OutputFolder
     from storecast.runs.manifest import Manifest, layout
 
-    runs = OutputFolder(settings.output.folder).published()[-2:]
+    runs = OutputFolder(settings.output.folder).published()
     if not runs:
         raise InputError(f"{settings.output.path} has no published forecast. Run `storecast forecast` first.")
     dataset = load_dataset(settings.data)
-    fitting = [run for run in runs if Manifest.read(run).layout == layout(Request(settings, dataset, {}, ()))]
+    latest, expected = Manifest.read(runs[-1]), layout(Request(settings, dataset, {}, ()))
+    earlier = next((run for run in reversed(runs) if Manifest.read(run).as_of < latest.as_of), None)
     tables = {name: pl.read_parquet(runs[-1] / f"{name}.parquet", glob=False) for name in _TABLES}
-    previous = pl.read_parquet(runs[0] / "forecasts.parquet", glob=False) if len(fitting) > 1 else None
+    previous = None
+    if earlier and Manifest.read(earlier).layout == expected:
+        previous = pl.read_parquet(earlier / "forecasts.parquet", glob=False)
     overview = Overview(settings, dataset, tables, previous)
-    if runs[-1] not in fitting or overview.history < 1 or not len(overview.rows):
+    if latest.layout != expected or overview.history < 1 or not len(overview.rows):
         raise InputError(
             f"{runs[-1]} was made from other data than {config} names now. Run `storecast forecast`."
         )

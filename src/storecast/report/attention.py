@@ -10,8 +10,9 @@ from storecast.arrays import Array, fill
 from storecast.report import formats
 from storecast.report.figures import Table, table_of
 from storecast.report.overview import Overview
+from storecast.report.views import labels
 
-MOVERS, LISTED = 25, 100
+MOVERS, LISTED, DROPPED = 25, 100, 500
 _EVIDENCE = 4
 """Fewer scored forecasts than this make no pattern."""
 _BIAS = 0.2
@@ -43,7 +44,23 @@ def movers(overview: Overview) -> Table | None:
         ("Last forecast", formats.amounts(against.other[views])),
         ("Now", formats.amounts(against.forecast[views])),
     ]
-    return table_of(columns, views=views.tolist())
+    return table_of(columns, views=views.tolist(), links=overview.views.addresses(views))
+
+
+def dropped(overview: Overview, subset: bool = False) -> Table:
+    """The series that had a forecast and now have none. A run on a `subset` of the stores misses no others."""
+    keys, before = overview.dataset.keys, overview.previous_table
+    before = overview.tables["forecasts"].clear() if before is None else before
+    if subset:
+        before = before.join(keys[:, :1], on=keys.columns[0], how="semi")
+    sums = before.group_by(keys.columns).agg(pl.sum("forecast"))
+    gone = sums.filter(overview.views.find(sums) < 0).sort(-pl.col("forecast").abs(), *keys.columns)
+    top = gone.head(DROPPED)
+    columns = [
+        ("Series", labels(top[keys.columns])),
+        ("Last forecast, in all", formats.amounts(top["forecast"])),
+    ]
+    return table_of(columns, left_out=len(gone) - len(top))
 
 
 def concerns(overview: Overview) -> list[Concern]:
@@ -98,7 +115,7 @@ def _concern(
     meaning: str,
     found: pl.DataFrame,
     columns: Sequence[tuple[str, Sequence[str]]],
-    labels: int = 1,
+    words: int = 1,
 ) -> Concern:
     views = found["view"].to_numpy()
     top = views[:LISTED]
@@ -107,5 +124,6 @@ def _concern(
         *((title, cells[:LISTED]) for title, cells in columns),
         ("Forecast", formats.amounts(overview.summed[0, top])),
     ]
-    table = table_of(shown, labels=labels, views=top.tolist(), left_out=len(views) - len(top))
+    links = overview.views.addresses(top)
+    table = table_of(shown, labels=words, views=top.tolist(), links=links, left_out=len(views) - len(top))
     return Concern(name, meaning, views, table)

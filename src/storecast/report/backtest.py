@@ -29,7 +29,7 @@ def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame], subset
     """`subset` says that the run is on some of the stores."""
     board, folds = Leaderboard(request, tables["leaderboard"], tables["baseline"]), Folds(request, tables)
     periods, windows = request.dataset.periods, request.windows
-    model, fold_figures = next(iter(request.models)), folds.figures
+    fold_figures = folds.figures
     still = sketch(fold_figures[0])
     html = render(
         "backtest",
@@ -44,15 +44,16 @@ def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame], subset
         tiles=board.tiles,
         board=board,
         metric=title(board.metric),
-        model=model,
         still=still,
         closures=request.dataset.open is not None,
         fold_figures=fold_figures,
         fold_table=folds.table(board.metric),
         errors=[_by_lead(request, tables, metric) for metric in dict.fromkeys([board.error, "wape", "bias"])],
         coverage=_by_lead(request, tables, "coverage") if "coverage" in board.metrics else None,
-        breakdowns=_breakdowns(tables, model, board),
-        worst=_worst_series(request, tables["forecasts"], model),
+        places={
+            model: (_breakdowns(tables, model, board), _worst_series(request, tables["forecasts"], model))
+            for model in board.board["model"]
+        },
         importance=_importance(tables["importance"]),
         terms=_TERMS | terms(board.metrics),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from storecast.arrays import Array, divide
 from storecast.data.dataset import padded
@@ -102,6 +103,7 @@ def _axes(overview: Overview) -> dict[str, Any]:
         "spans": spans(overview),
         "unit": formats.unit_per_period(overview.config, periods),
         "range": formats.range_name(overview.config),
+        "previous": overview.previous_day,
         "colours": ROLES,
         "eventMark": EVENTS,
         "closedMark": CLOSED,
@@ -127,7 +129,19 @@ def _index(overview: Overview, order: Array) -> dict[str, Any]:
         "growth": pack(overview.against_last_year.growth[order].astype(np.float32)),
         "reasons": reasons.tolist(),
         "fallbacks": pack(fell[order]),
+        **_regions(overview, order),
     }
+
+
+def _regions(overview: Overview, order: Array) -> dict[str, Any]:
+    """The distinct lists of regions that views lie in, and each view's place among them."""
+    region = overview.dataset.region
+    if region is None:
+        return {"regions": [[""]], "areas": pack(np.zeros(len(order), np.int32))}
+    own = overview.views.distinct(region[overview.rows].fill_null(""))[order].to_frame("regions")
+    lists = own.unique(maintain_order=True).with_row_index("area")
+    areas = own.join(lists, on="regions", maintain_order="left")["area"].cast(pl.Int32)
+    return {"regions": lists["regions"].to_list(), "areas": pack(areas.to_numpy())}
 
 
 def _mark_bits(overview: Overview) -> tuple[list[str], Stack]:

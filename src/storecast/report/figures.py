@@ -60,7 +60,11 @@ class Table:
     labels: int = 1
     """How many leading columns are words; the others are figures."""
     views: Sequence[int] = ()
-    """The view that each row leads to, if any."""
+    """The view that each row is about, if any."""
+    links: Sequence[str] = ()
+    """The address that each row leads to, if any."""
+    ranked: bool = False
+    """Whether the rows come in the order of their first column, which the alphabet would not give."""
     left_out: int = 0
 
     @property

@@ -55,7 +55,7 @@ class Folds:
             (model, score_texts(metric, picked(self.tables["scores"], folds, model, metric)))
             for model in self.request.models
         ]
-        return table_of([("Fold", spans), *scores])
+        return table_of([("Fold", spans), *scores], ranked=True)
 
     def _figure(self, title: str, dates: pl.DataFrame) -> Figure:
         models = list(self.request.models)

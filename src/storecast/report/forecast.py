@@ -12,7 +12,7 @@ from storecast.data.dataset import padded
 from storecast.errors import InputError
 from storecast.pipeline.request import Request
 from storecast.report import formats
-from storecast.report.attention import Concern, concerns, movers
+from storecast.report.attention import Concern, concerns, dropped, movers
 from storecast.report.explorer import LeftOut, by_importance, explorer_data, left_out, spans
 from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
 from storecast.report.marks import CLOSED, unknown_marks
@@ -25,7 +25,7 @@ from storecast.report.views import CHAIN
 
 _FRAME_BYTES = 450_000
 """Room for the scripts, the words and the tables."""
-_SCRIPTS = ("views", "explorer")
+_SCRIPTS = ("views", "search", "explorer", "navigation")
 
 
 def forecast_report(
@@ -34,7 +34,7 @@ def forecast_report(
     previous: pl.DataFrame | None = None,
     subset: bool = False,
 ) -> Report:
-    """`previous` is the forecasts table that was published before this one; `subset`, whether only some stores ran."""
+    """`previous` is the last published forecast with an earlier as-of date; `subset`, whether only some stores ran."""
     overview = Overview(request.config, request.dataset, tables, previous)
     moved, worrying = movers(overview), concerns(overview)
     listings = [concern.table for concern in worrying] + ([moved] if moved else [])
@@ -54,6 +54,8 @@ def forecast_report(
         **frame,
         tiles=_tiles(overview, worrying),
         moved=moved,
+        previous=overview.previous_day,
+        dropped=dropped(overview, subset),
         concerns=worrying,
         record=record,
         notes=[*request.dataset.notes, *unknown_marks(request.config, request.dataset)],
@@ -130,7 +132,8 @@ def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
     # New stores put the chart's lines far apart, which a like-for-like figure alone would seem to contradict.
     if abs((in_all := overview.growth_in_all) - overview.against_last_year.growth[CHAIN]) >= 0.01:
         yearly = replace(yearly, note=f"like for like; {formats.percent(in_all, signed=True)} in all")
-    tiles += [yearly, _change("Since last forecast", overview.against_previous)]
+    since = f"Since the forecast as of {day}" if (day := overview.previous_day) else "Since last forecast"
+    tiles += [yearly, _change(since, overview.against_previous)]
     flagged = {view for concern in worrying for view in concern.views.tolist()}
     return [*tiles, Tile("Needs attention", f"{len(flagged):,}", f"of {len(overview.rows):,} series")]
 
@@ -168,6 +171,7 @@ def _checks(checks: pl.DataFrame) -> Table:
 def _terms(overview: Overview) -> dict[str, str]:
     meanings = {
         "Last year": "Sales 52 weeks earlier, so that weekdays match; for monthly sales, 12 months earlier.",
+        "Last forecast": "The last published forecast with an earlier as-of date than this one.",
         "Like for like": "Changes count only the series and dates that have a figure on both sides.",
         "Fallback": "A simpler forecast, for a series that is new, short or stopped, or that the model failed on.",
         "Strips under the chart": "A total is marked where half of it is, by size; for missing data, where 3% is.",

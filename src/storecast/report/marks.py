@@ -21,8 +21,15 @@ def flag_columns(config: Config, dataset: Dataset) -> dict[str, Column]:
     if dataset.holiday is not None:
         columns[config.data.holiday or "Holiday"] = Column(dataset.holiday)
     known = dataset.known.items()
-    flags = {name: column for name, column in known if column.categorical or is_flag(column.values)}
+    flags = {name: column for name, column in known if column.categorical or _flags(config, column.values)}
     return columns | {name: column for name, column in flags.items() if name != config.data.open}
+
+
+def _flags(config: Config, values: Array) -> bool:
+    """Summing turns a flag into the share of each period's rows that have it, which is 0 in some periods."""
+    if not config.data.sum_to:
+        return is_flag(values)
+    return is_flag(values) or bool((values == 0).any() and not ((values < 0) | (values > 1)).any())
 
 
 def is_on(column: Column) -> Array:
@@ -66,10 +73,10 @@ def event_periods(dataset: Dataset, width: int) -> Array:
     return flags
 
 
-def event_names(dataset: Dataset, width: int) -> dict[int, str]:
-    """What happens in each period that holds an event, in any region."""
-    names = _events(dataset, width).group_by("period").agg(pl.col("name").unique().sort().str.join(", "))
-    return dict(names.sort("period").iter_rows())
+def event_names(dataset: Dataset, width: int) -> dict[int, list[tuple[str, list[str | None]]]]:
+    """For each period that holds events: their names, each with its regions. None is everywhere."""
+    events = _events(dataset, width).group_by("period", "name").agg(pl.col("region").unique().sort())
+    return events.sort("period", "name").rows_by_key("period")
 
 
 def _events(dataset: Dataset, width: int) -> pl.DataFrame:

@@ -44,6 +44,12 @@ class Overview:
     dataset: Dataset
     tables: Mapping[str, pl.DataFrame]
     previous_table: pl.DataFrame | None = None
+    """The last published forecast with an earlier as-of date."""
+
+    @property
+    def previous_day(self) -> str | None:
+        table = self.previous_table
+        return None if table is None or table.is_empty() else formats.day(table["as_of"][0])
 
     @cached_property
     def rows(self) -> Array:

@@ -74,7 +74,9 @@ def _distribution(sales: Array, unit: str) -> dict[str, object]:
             Tile("Negatives", formats.percent((values < 0).mean()), f"{(values < 0).sum():,} values"),
         ],
         "distribution": _histogram("How large the values are", values, points["99%"], unit, "Values"),
-        "percentiles": table_of([("Percentile", list(points)), (unit, formats.amounts(points.values()))]),
+        "percentiles": table_of(
+            [("Percentile", list(points)), (unit, formats.amounts(points.values()))], ranked=True
+        ),
     }
 
 

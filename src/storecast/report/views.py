@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import urlencode
 
 import numpy as np
 import polars as pl
@@ -107,6 +108,17 @@ class Views:
             return positions(table, self.keys[: self.totals])
         found = positions(table, self.series)
         return np.where(found < 0, -1, found + self.totals)
+
+    def addresses(self, views: Array) -> list[str]:
+        """Links to the views of series. static/views.js writes them by the same rule."""
+        return [f"#{urlencode(keys)}" for keys in self.series[views - self.totals].iter_rows(named=True)]
+
+    def distinct(self, trait: pl.Series) -> pl.Series:
+        """[view] the sorted list of the values that its series have, from each series' value."""
+        listed = pl.col("trait").unique().sort()
+        groupings = [*self._groupings, np.arange(len(self.series))]
+        frames = (pl.DataFrame({"by": by, "trait": trait}) for by in groupings)
+        return pl.concat([frame.group_by("by").agg(listed).sort("by")["trait"] for frame in frames])
 
     def labels(self, views: Array) -> list[str]:
         """Names for the views of series."""

@@ -38,9 +38,10 @@ function legendEntry(chart, line, bars) {
   const swatch = element("i");
   const thick = line.up_to || bars;
   swatch.style.borderTop = `${thick ? 11 : 3}px ${line.dashed && !thick ? "dotted" : "solid"} ${line.colour}${line.up_to ? "30" : ""}`;
-  const entry = element("button", { title: "Show or hide" }, swatch, line.name);
+  const entry = element("button", { title: "Show or hide", ariaPressed: true }, swatch, line.name);
   entry.onclick = () => {
     const hidden = entry.classList.toggle("off");
+    entry.ariaPressed = !hidden;
     for (const dataset of chart.data.datasets) if (dataset.line === line) dataset.hidden = hidden;
     chart.update();
   };

@@ -1,19 +1,25 @@
-// The searchable chart and its drill-down. The address holds the view, so that Back and bookmarks work.
+// The searchable chart and its drill-down.
 "use strict";
 
 const PAGE = 10;
-const MATCHES = 8;
 const state = { views: [], view: null, lines: null, span: 0, list: 0, shown: PAGE, sort: null, descending: true };
 
-const link = (view, text = view.label) => element("a", { href: `#view-${view.id}` }, text);
+const link = (view, text = view.label) => element("a", { href: addressOf(view) }, text);
 const between = (low, high) => (known(low) ? `${amount(low)} to ${amount(high)}` : BLANK);
 const hasMark = (name, period) => DATA.marks.includes(name) && Boolean((state.lines.marks[period] >> DATA.marks.indexOf(name)) & 1);
 const lastYear = (period) => state.lines.observed[period - DATA.year] ?? NaN;
-const markName = (name, period) => (name === DATA.eventMark ? DATA.events[period] : name);
+const markName = (name, period) => (name === DATA.eventMark ? eventNames(state.view, period) : name);
+
+// Replaces what `host` holds, and gives the keyboard's focus back to the button of the same name.
+function refill(host, ...children) {
+  const focused = host.contains(document.activeElement) && document.activeElement.textContent;
+  host.replaceChildren(...children);
+  [...host.querySelectorAll("button")].find((button) => button.textContent === focused)?.focus({ preventScroll: true });
+}
 
 function showChoices(host, names, chosen, choose) {
   const button = (name, index) => element("button", { ariaPressed: index === chosen, onclick: () => choose(index) }, name);
-  host.replaceChildren(...(names.length > 1 ? names.map(button) : []));
+  refill(host, ...(names.length > 1 ? names.map(button) : []));
 }
 
 function showChart() {
@@ -103,6 +109,7 @@ function showList(changes) {
   const [outer, all] = lists();
   byId("drill").hidden = !all.length;
   if (!all.length) return;
+  if (state.list >= all.length) state.list = 0;
   const members = all[state.list][1];
   const sort = state.sort ?? "forecast";
   const order = ordering(state.descending);
@@ -113,9 +120,10 @@ function showList(changes) {
   };
   const rows = members.sort((a, b) => order(a[sort], b[sort])).slice(0, state.shown);
   byId("inside").textContent = `${DATA.partial ? "In this file" : outer.label}: totals over ${DATA.horizon}`;
-  byId("children").replaceChildren(table(listColumns(outer, members), rows, heading));
+  refill(byId("children"), table(listColumns(outer, members), rows, heading));
   showChoices(byId("lists"), all.map(([name]) => name), state.list, (list) => showList({ list, shown: PAGE }));
-  byId("more").hidden = rows.length === members.length;
+  byId("more").hidden = byId("cut").hidden = rows.length === members.length;
+  byId("cut").textContent = `Another ${amount(members.length - rows.length)} are not listed.`;
   byId("more").textContent = `Show more (${amount(members.length - rows.length)} left)`;
 }
 
@@ -124,11 +132,11 @@ function summary(view) {
     `Forecast ${amount(view.forecast)} over ${DATA.horizon}`,
     known(view.low) && `${DATA.range} ${between(view.low, view.high)}`,
     known(view.growth) && `${signedPercent(view.growth)} against last year, like for like`,
-    known(view.moved) && `${signedAmount(view.moved)} since the last forecast`,
+    known(view.moved) && `${signedAmount(view.moved)} since the forecast as of ${DATA.previous}`,
   ].filter(Boolean).map((fact) => element("span", {}, fact));
 }
 
-async function show(view) {
+async function show(view, choices) {
   state.view = view;
   const lines = isCharted(view) ? await readLines(view) : null;
   if (state.view !== view) return;
@@ -142,39 +150,12 @@ async function show(view) {
   byId("command").textContent = chartCommand(view);
   byId("uncharted").hidden = Boolean(lines);
   byId("charted").hidden = !lines;
-  showList({ list: 0, shown: PAGE });
+  showList({ list: 0, shown: PAGE, ...choices });
+  if (state.span >= DATA.spans.length) state.span = 0;
   if (!lines) return;
   showChart();
   showPeriods();
 }
 
-function showMatches() {
-  const query = byId("search").value.trim();
-  const found = query ? search(state.views, query) : [];
-  const rest = found.length - MATCHES;
-  const note = !found.length ? "Nothing matches." : rest > 0 ? `${amount(rest)} more: keep typing.` : "";
-  byId("matches").replaceChildren(...found.slice(0, MATCHES).map((view) => link(view)), note && element("p", {}, note));
-  byId("matches").hidden = !query;
-}
-
-const addressed = () => state.views.find((view) => location.hash === `#view-${view.id}`);
-
-readViews().then((views) => {
-  state.views = views;
-  const start = views.find((view) => view.id === DATA.start);
-  onhashchange = async () => {
-    const view = location.hash ? addressed() : start;
-    if (view) await show(view);
-    if (view && byId("explorer").getBoundingClientRect().top < 0) byId("explorer").scrollIntoView();
-  };
-  onclick = ({ target }) => {
-    if (target !== byId("search")) byId("matches").hidden = true;
-    // A link to the view on screen changes no address, yet should lead to its chart.
-    if (target.hash && target.hash === location.hash) onhashchange();
-  };
-  byId("search").oninput = byId("search").onfocus = showMatches;
-  byId("search").onkeydown = ({ key }) => key === "Enter" && byId("matches").querySelector("a")?.click();
-  byId("more").onclick = () => showList({ shown: state.shown * 5 });
-  byId("skip-closed")?.addEventListener("change", showChart);
-  show(addressed() ?? start);
-});
+byId("more").onclick = () => showList({ shown: state.shown * 5 });
+byId("skip-closed")?.addEventListener("change", showChart);

@@ -73,7 +73,8 @@ function sortBy(heading) {
   for (const other of heading.parentNode.cells) other.ariaSort = null;
   heading.ariaSort = descending ? "descending" : "ascending";
   const value = (row) => {
-    const text = row.cells[heading.cellIndex].textContent;
+    const { textContent: text, dataset } = row.cells[heading.cellIndex];
+    if (dataset.rank) return Number(dataset.rank);
     return words ? text : parseFloat(text.replace(/[,<]/g, ""));
   };
   const body = heading.closest("table").tBodies[0];
@@ -89,6 +90,14 @@ for (const frame of document.querySelectorAll(".scroll")) {
   const more = element("button", { className: "more" }, `Show all ${amount(count)}`);
   more.onclick = () => (more.textContent = frame.classList.toggle("folded") ? `Show all ${amount(count)}` : "Show fewer");
   frame.after(more);
+}
+
+// A list that chooses which of its panels is on screen. Paper, and a viewer with no scripts, get them all.
+for (const list of document.querySelectorAll("select[data-panels]")) {
+  const panels = list.closest("section").querySelectorAll(".panel");
+  const show = () => panels.forEach((panel, at) => panel.classList.toggle("away", at !== list.selectedIndex));
+  list.addEventListener("change", show);
+  show();
 }
 
 for (const heading of document.querySelectorAll("th")) heading.onclick = () => sortBy(heading);

@@ -7,9 +7,13 @@
 const naming = (values) =>
   values.flatMap((value, key) => (value === undefined ? [] : [[DATA.keys[key].name, value]])).slice(0, DATA.named);
 
+// The same rule as `addresses` in views.py.
+const CHAIN = "#chain";
+const addressOf = (view) => (view.parts.length ? `#${new URLSearchParams(naming(view.values))}` : CHAIN);
+
 async function readViews() {
-  const [ids, amounts, growth, fallbacks, ...codes] = await Promise.all(
-    [DATA.ids, DATA.amounts, DATA.growth, DATA.fallbacks, ...DATA.keys.map((key) => key.codes)].map(unpack),
+  const [ids, amounts, growth, fallbacks, areas, ...codes] = await Promise.all(
+    [DATA.ids, DATA.amounts, DATA.growth, DATA.fallbacks, DATA.areas, ...DATA.keys.map((key) => key.codes)].map(unpack),
   );
   return Array.from(ids, (id, place) => {
     const [forecast, low, high, moved] = upTo(4).map((row) => amounts[row * ids.length + place]);
@@ -17,7 +21,8 @@ async function readViews() {
     const parts = naming(values).map(([name, value]) => `${name} ${value}`);
     const label = parts.join(" · ") || DATA.whole;
     const fallback = DATA.reasons[fallbacks[place]];
-    return { id, place, values, parts, label, forecast, low, high, moved, growth: growth[place], fallback };
+    const regions = DATA.regions[areas[place]];
+    return { id, place, values, parts, label, forecast, low, high, moved, growth: growth[place], fallback, regions };
   });
 }
 
@@ -41,24 +46,14 @@ async function readLines(view) {
   return lines;
 }
 
-// Views that hold every word typed. Whole words count most, then the order typed, then importance.
-function search(views, query) {
-  const split = (text) => text.toLowerCase().split(/[\s·,]+/).filter(Boolean);
-  const words = split(query);
-  const found = [];
-  for (const view of views) {
-    view.text ??= view.label.toLowerCase();
-    if (!words.every((word) => view.text.includes(word))) continue;
-    const own = split(view.text);
-    let [score, from] = [-view.parts.length, 0];
-    for (const word of words) {
-      const at = own.indexOf(word, from);
-      score += at >= 0 ? 20 : own.includes(word) ? 10 : 0;
-      from = Math.max(from, at + 1);
-    }
-    found.push({ view, score });
-  }
-  return found.sort((a, b) => b.score - a.score).map(({ view }) => view);
+// The events of the view's own regions. One that only some of them have says which.
+function eventNames(view, period) {
+  const names = (DATA.events[period] ?? []).flatMap(([name, regions]) => {
+    const own = view.regions.filter((region) => regions.includes(region));
+    if (regions.includes(null) || own.length === view.regions.length) return [name];
+    return own.length ? [`${name} (${own.length > 3 ? `${own.length} regions` : own.join(", ")})`] : [];
+  });
+  return names.join(", ");
 }
 
 // Quoted for a POSIX shell, so that an id stays an argument when the command is pasted.

@@ -3,21 +3,23 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from storecast.config.data import DataConfig
 from storecast.config.service import RunConfig
 from storecast.data.dataset import Column
+from storecast.data.load import load_dataset
 from storecast.data.periods import FREQUENCIES
 from storecast.models.base import Learner
 from storecast.models.registry import MODELS
-from storecast.pipeline import plan
+from storecast.pipeline import jobs, plan
+from storecast.pipeline.plan import learners
 from storecast.pipeline.pool import Pool
 from storecast.pipeline.request import forecast_request
 from storecast.pipeline.run import run_forecast
 from storecast.pipeline.store import Store
-from tests.synthetic import forecast_tables, make_config, make_dataset, make_panel
+from tests.synthetic import forecast_tables, make_config, make_dataset, make_panel, run_in_turn
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -73,7 +75,8 @@ def test_awkward_series_all_get_a_finite_forecast_from_the_model_itself(name, fr
     assert table["forecast"].is_finite().all()
     assert table["fallback"].is_null().all()
     constant = table.filter(store="s000", dept="d01")["forecast"]
-    assert constant.is_between(0, 71).all()
+    np.testing.assert_allclose(constant, 7.1, rtol=0.2)
+    assert constant.median() == pytest.approx(7.1, rel=0.05)
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -82,7 +85,7 @@ def test_a_lone_series_of_four_periods_is_forecast(name, tmp_path):
     table = forecast_tables(dataset, config_of(name, quantiles=[0.1, 0.9]), tmp_path)["forecasts"]
     assert table["fallback"].is_null().all()
     assert table["forecast"].is_between(5, 20).all()
-    assert (table["q10"] <= table["q90"]).all()
+    assert (table["q10"] < table["q90"]).all()
 
 
 @pytest.mark.parametrize("frequency", FREQUENCIES)
@@ -108,15 +111,84 @@ def test_a_changed_future_moves_no_forecast_or_quantile(name, tmp_path):
     assert_frame_equal(before["forecasts"], after["forecasts"], check_exact=True)
 
 
-@pytest.mark.parametrize("name", TABLES)
+def run(dataset, name, folder, map_jobs=run_in_turn, as_of=None):
+    with Store(str(folder)) as store:
+        return run_forecast(forecast_request(config_of(name), dataset, as_of), store, map_jobs)
+
+
+def partitions_of(name):
+    return {learner.partition for learner, _ in learners(config_of(name).build_model(name), "weekly")}
+
+
+SEPARABLE = [name for name in TABLES if partitions_of(name) <= {"series", "group"}]
+POOLED = [name for name in TABLES if "pool" in partitions_of(name)]
+
+
+def ladder():
+    """Eight series, each three times the one before, so that none can pass for another."""
+    dataset = make_dataset("weekly", stores=4)
+    sizes = 30 * 3.0 ** np.arange(8)[:, None]
+    return replace(dataset, sales=sizes * dataset.sales / dataset.sales.mean(axis=1, keepdims=True))
+
+
+def by_series(result):
+    return result.tables["forecasts"]["forecast"].to_numpy().reshape(-1, HORIZON)
+
+
+@pytest.mark.parametrize("name", SEPARABLE)
 def test_small_batches_on_two_workers_give_what_one_batch_gives(name, tmp_path, monkeypatch):
-    dataset, config = awkward_dataset("weekly"), config_of(name)
-    whole = forecast_tables(dataset, config, tmp_path / "whole")["forecasts"]
+    dataset = awkward_dataset("weekly")
+    whole = run(dataset, name, tmp_path / "whole")
     monkeypatch.setattr(plan, "_BATCH_CELLS", 1)
-    with Store(str(tmp_path / "split")) as store, Pool(RunConfig(workers=2, runner="threads")) as pool:
-        split = run_forecast(forecast_request(config, dataset), store, pool.map).tables["forecasts"]
-    assert_frame_equal(whole, split, rel_tol=1e-6, abs_tol=1e-4)
-    assert whole.select(pl.col("forecast").n_unique()).item() > 3
+    with Pool(RunConfig(workers=2, runner="threads")) as pool:
+        split = run(dataset, name, tmp_path / "split", pool.map)
+    assert split.fitted > whole.fitted
+    assert_frame_equal(whole.tables["forecasts"], split.tables["forecasts"], rel_tol=1e-6, abs_tol=1e-4)
+
+
+@pytest.mark.parametrize("name", POOLED)
+def test_series_split_into_pools_keep_their_own_forecasts_on_any_number_of_workers(
+    name, tmp_path, monkeypatch
+):
+    dataset = ladder()
+    whole = run(dataset, name, tmp_path / "whole")
+    monkeypatch.setattr(jobs, "POOL_CELLS", 4 * (dataset.length + HORIZON))
+    split = run(dataset, name, tmp_path / "split")
+    with Pool(RunConfig(workers=2, runner="threads")) as pool:
+        side_by_side = run(dataset, name, tmp_path / "side by side", pool.map)
+    assert split.fitted > whole.fitted
+    assert split.tables["forecasts"]["fallback"].is_null().all()
+    np.testing.assert_array_equal(by_series(side_by_side), by_series(split))
+    np.testing.assert_allclose(by_series(split).sum(axis=1), by_series(whole).sum(axis=1), rtol=0.15)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_stores_that_sort_in_another_order_keep_their_forecasts(name, tmp_path):
+    """A model that draws random rows draws others then, so it can only come close."""
+    dataset, order = ladder(), np.array([4, 5, 0, 1, 6, 7, 2, 3])
+    renamed = replace(dataset.take(order), keys=dataset.keys)
+    expected = by_series(run(dataset, name, tmp_path / "before"))[order]
+    found = by_series(run(renamed, name, tmp_path / "after"))
+    exact = name in SEPARABLE and not TABLES[name].get("pooled")
+    np.testing.assert_allclose(found, expected, rtol=1e-6 if exact else 0.2)
+
+
+def test_the_order_of_the_rows_in_the_file_changes_no_forecast_of_the_default_model(tmp_path):
+    dataset = ladder()
+    series, period = np.indices(dataset.sales.shape).reshape(2, -1)
+    rows = dataset.keys[series].with_columns(
+        date=dataset.periods.dates(period),
+        sales=dataset.sales.ravel(),
+        display=np.array(["none", "shelf", "aisle"])[(series + period) % 3],
+    )
+    as_of, found = dataset.periods.last_day(dataset.length - HORIZON), []
+    for number, table in enumerate([rows, rows.sample(fraction=1, shuffle=True, seed=0)]):
+        table.write_parquet(file := tmp_path / f"{number}.parquet")
+        data = DataConfig(
+            sales=str(file), keys=["store", "dept"], date="date", target="sales", known=["display"]
+        )
+        found.append(run(load_dataset(data), "auto", tmp_path / str(number), as_of=as_of).tables["forecasts"])
+    assert_frame_equal(*found, check_exact=True)
 
 
 @pytest.mark.parametrize("name", LEARNERS)

@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
 from storecast.data.demand import actuals, demand
+from tests.data.files import days, load, refusal, text
 from tests.synthetic import make_dataset
 
 
@@ -39,3 +41,28 @@ def test_an_open_day_on_which_a_busy_store_sold_nothing_counts_as_closed():
     dataset = make_dataset("daily", open=np.ones((6, 450), np.float32))
     dataset.sales[:2, 100] = dataset.sales[2, 200] = 0
     assert np.argwhere(np.isnan(demand(dataset, 450))).tolist() == [[0, 100], [1, 100]]
+
+
+@pytest.mark.parametrize(
+    ("key", "data", "last"),
+    [
+        ("sku", {}, 0),
+        ("id", {}, 0),
+        ("shop", {}, np.nan),
+        ("id", {"store": "id"}, np.nan),
+        ("shop", {"store": False}, 0),
+    ],
+)
+def test_a_line_that_ends_sold_nothing_and_only_a_store_has_a_feed(tmp_path, key, data, last):
+    rows = [f"{name},{day},5" for name in "abc" for day in days("2024-01-05", 30, 7)][:-2]
+    dataset = load(tmp_path, text(rows, f"{key},date,sales"), keys=[key], absent="zero", **data)
+    np.testing.assert_equal(actuals(dataset, 30)[2, -2:], [last, last])
+
+
+@pytest.mark.parametrize(
+    ("keys", "store"), [(["item", "shop"], "shop"), (["kiosk", "line"], "kiosk"), (["category", "sku"], None)]
+)
+def test_the_store_among_several_keys(tmp_path, keys, store):
+    content = text([f"a,b,{day},5" for day in days("2024-01-05", 3)], ",".join([*keys, "date,sales"]))
+    assert getattr(load(tmp_path, content, keys=keys).store, "name", None) == store
+    assert "store names 'x'" in refusal(tmp_path, keys=keys, store="x")

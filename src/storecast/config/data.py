@@ -100,6 +100,7 @@ class DataConfig(FileFormat):
     keys: Names
     date: str
     target: str
+    store: str | Literal[False] | None = None
     group: str | None = None
     known: Names = ()
     categorical: Names = ()
@@ -173,6 +174,7 @@ class DataConfig(FileFormat):
     def _names_resolve(self) -> Self:
         joinable = (*self.keys, self.date)
         for allowed, names, setting in (
+            (self.keys, [self.store] if self.store else [], "store"),
             (self.known, self.categorical, "categorical"),
             (joinable, [name for table in self.tables for name in table.on or ()], "a table's `on`"),
             (self.keys, [name for span in self.exclude for name in span.where], "an exclusion's `where`"),

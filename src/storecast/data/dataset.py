@@ -33,7 +33,7 @@ class Dataset:
     """Matrices are [series, period]. Known columns may run on past `sales`, each to its own length."""
 
     keys: pl.DataFrame
-    """One row a series, sorted; text columns under the user's names. The first is the store."""
+    """One row a series, sorted; text columns under the user's names."""
     date_name: str
     periods: Periods
     sales: Array
@@ -41,6 +41,8 @@ class Dataset:
     absent: Literal["zero", "unknown"] = "unknown"
     unknown: Array | None = None
     """Like `sales`: cells whose demand is unknown whatever `absent` says (blank, out of stock, excluded)."""
+    store_key: int | None = 0
+    """The position of the key that names the store; None if no key does."""
     known: dict[str, Column] = field(default_factory=dict)
     static: dict[str, Column] = field(default_factory=dict)
     """[series]: known columns that have no date."""
@@ -76,10 +78,22 @@ class Dataset:
         return self.keys.select(pl.all().rank("dense").cast(pl.Int32) - 1).to_numpy()
 
     @property
+    def store(self) -> pl.Series | None:
+        """[series] text, named after its key; None puts all series in one store."""
+        return None if self.store_key is None else self.keys.to_series(self.store_key)
+
+    @property
+    def store_codes(self) -> Array:
+        return self._codes(self.store)
+
+    @property
     def group_codes(self) -> Array:
-        if self.group is None:
+        return self._codes(self.group)
+
+    def _codes(self, labels: pl.Series | None) -> Array:
+        if labels is None:
             return np.zeros(len(self.keys), np.int32)
-        return (self.group.fill_null("").rank("dense").cast(pl.Int32) - 1).to_numpy()
+        return (labels.fill_null("").rank("dense").cast(pl.Int32) - 1).to_numpy()
 
     def take(self, rows: Array) -> Self:
         """The dataset of the series at the sorted positions `rows`."""

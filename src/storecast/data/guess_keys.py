@@ -44,7 +44,7 @@ def guess_keys(table: Table, names: list[str], date: str, target: str) -> dict[s
     stores = [name for name in fixed if name in STORE][:1]
     if not (keys := stores + keys or fixed[:1]):
         return _ONE_SERIES
-    why = f"With the date, they tell the rows apart: {rows.select(keys).n_unique():,} series. The first is the store."
+    why = f"With the date, they tell the rows apart: {rows.select(keys).n_unique():,} series."
     return {"keys": Guess(keys, why)}
 
 

@@ -14,6 +14,7 @@ from storecast.data.inputs import Inputs
 from storecast.data.layer import Layer, repeats
 from storecast.data.limits import check_cells
 from storecast.data.periods import Periods
+from storecast.data.roles import likely_store
 from storecast.data.rows import Rows
 from storecast.data.sales import check_absent, check_overlap, partly_missing
 from storecast.data.series import Series, check_lookalikes, check_rounded, describe, series_of
@@ -48,7 +49,9 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
             unknown |= (partly_missing(rows, series, layer, periods) & present)[:, :length]
     if config.absent is None and not present.all():
         check_absent(present[:, :length], keys, periods, name, findings)
-    dataset = Dataset(keys, config.date, periods, sales, config.absent or "unknown", unknown)
+    store = likely_store(config.keys) if config.store is None else config.store
+    store_key = config.keys.index(store) if store else None
+    dataset = Dataset(keys, config.date, periods, sales, config.absent or "unknown", unknown, store_key)
     if not (future and planned):
         return dataset, [layer]
     if (far := periods_of(future, periods) >= length + MAX_HORIZON).any():

@@ -1,6 +1,7 @@
-"""What column names suggest. `storecast init` uses them only to choose among columns that the values allow."""
+"""What column names suggest. They only choose among columns that the values or the config allow."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -43,3 +44,10 @@ NO_KEY = Role(
     "price cost customer discount margin profit tax total promo holiday open year invoice receipt order transaction "
     ".*preis kunden rabatt bon beleg rechnung prix clients ticket facture"
 )
+
+
+def likely_store(keys: Sequence[str]) -> str | None:
+    """The key that is named like a store; else the first of several, unless it is named like a product."""
+    others = [key for key in keys if key not in PRODUCT]
+    named = [key for key in others if key in STORE]
+    return named[0] if named else keys[0] if len(keys) > 1 and keys[0] in others else None

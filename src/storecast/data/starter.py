@@ -53,7 +53,7 @@ def draft_config(location: str, config: Path, **spelling: str | None) -> Starter
             todo.append(str(error))
         else:
             data |= _timing(dataset, "sum_to" in data) | {"absent": _absent(dataset, "sum_to" in data)}
-            horizon = _horizon(dataset)
+            data["store"], horizon = _store(dataset), _horizon(dataset)
     lines = ["# Guessed by `storecast init`. Read each reason, then run `storecast check`.", "", "[data]"]
     lines += [line for name, guess in data.items() for line in _setting(name, guess)]
     lines += [*_offers(look, data), "", "[forecast]", *_setting("horizon", horizon)]
@@ -95,6 +95,13 @@ def _absent(dataset: Dataset, summed: bool) -> Guess:
             "zero", f'Check this: {facts}, so the export seems to skip zeros. If not, use "unknown".'
         )
     return Guess("unknown", f'{facts}, so a missing row seems a missing figure. If nothing sold, use "zero".')
+
+
+def _store(dataset: Dataset) -> Guess:
+    meaning = "A store that suddenly sends no rows counts as a missing feed, not as zero sales."
+    if dataset.store is None:
+        return Guess(False, f"No key is named like a store; if one is, name it. {meaning}")
+    return Guess(dataset.store.name, f"The key that names the store, or false. {meaning}")
 
 
 def _horizon(dataset: Dataset) -> Guess:

@@ -29,6 +29,7 @@ def summarise(dataset: Dataset, config: DataConfig, horizon: int) -> list[tuple[
     lines = [
         ("Files", some(list(dataset.inputs), shown=6)),
         ("Series", f"{len(dataset.keys):,} ({counts})"),
+        ("Store", "no key names one" if dataset.store is None else dataset.store.name),
         ("Span", f"{periods.dates(0)} to {periods.dates(dataset.length - 1)}, {dataset.length:,} {unit}s"),
         ("Frequency", convention(periods) + (", summed from the rows" if config.sum_to else "")),
         ("Target", f"{config.target}: {rows:,} values, {np.nansum(sales):,.2f} in all"),

@@ -65,3 +65,25 @@ def test_own_events_cover_their_days_and_regions(tmp_path):
 )
 def test_an_event_that_cannot_be_placed_is_refused(tmp_path, row, message):
     assert message in refusal(tmp_path, CLEAN, {"e.csv": f"name,date,end,region\n{row}\n"}, events="e.csv")
+
+
+@pytest.mark.parametrize(
+    ("country", "kept", "not_kept"),
+    [
+        ("GB", ["2024-04-01", "2024-08-26"], "2024-08-05"),
+        ("gb-sct", ["2024-08-05"], "2024-08-26"),
+        ("CH", ["2024-03-29", "2024-04-01"], "2024-03-19"),
+        ("CA", ["2024-09-02", "2024-05-20"], "2024-06-24"),
+    ],
+)
+def test_a_country_keeps_the_days_of_most_of_its_regions_or_of_the_one_named(
+    tmp_path, country, kept, not_kept
+):
+    found = set(load(tmp_path, CLEAN, country=country).events["day"].cast(pl.String))
+    assert found & {*kept, not_kept} == set(kept)
+
+
+def test_a_store_with_no_region_keeps_the_countrys_days(tmp_path):
+    dataset = load(tmp_path, in_regions("SCT", ""), country="GB-ENG", region="state")
+    assert regions_of(dataset, date(2024, 8, 26)) == [""]
+    assert "Use GB, GB-ENG" in refusal(tmp_path, CLEAN, country="GB-XX")

@@ -1,6 +1,7 @@
 """Public holidays and the user's own events, as rows of `Dataset.events`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
@@ -17,23 +18,28 @@ from storecast.data.rows import Rows, column_dates
 from storecast.errors import InputError
 
 _LONGEST = 366
+Holidays = set[tuple[str, date]]
 
 
 def public_holidays(
     config: DataConfig, regions: Sequence[str], years: range, findings: Findings
 ) -> pl.DataFrame:
-    """A region that names several subdivisions has the holidays of them all."""
+    """A region that names several subdivisions has the holidays of them all.
+
+    A series in none has those of the subdivision in `country`, or else the days that most subdivisions keep.
+    """
     import holidays
 
-    country = (config.country or "").strip().upper()
+    country, _, part = (config.country or "").strip().upper().partition("-")
     try:
         nation = holidays.country_holidays(country)
     except (NotImplementedError, TypeError):
         raise InputError(
-            f'[data] country = {quoted(config.country)} has no calendar. Use its two-letter code, such as "US" or "DE".'
+            f"[data] country = {quoted(config.country)} has no calendar. "
+            'Use its two-letter code, such as "US", "DE" or "GB-ENG".'
         ) from None
 
-    def days_off(subdivision: str | None) -> set[tuple[str, date]]:
+    def days_off(subdivision: str | None) -> Holidays:
         calendar = holidays.country_holidays(country, subdivision, years, language="en_US")
         # A lunar holiday is "estimated" until it is announced, and must keep one name.
         return {
@@ -44,6 +50,11 @@ def public_holidays(
 
     codes = {folded(name): code for name, code in nation.subdivisions_aliases.items()}
     codes |= {folded(prefix + code): code for code in nation.subdivisions for prefix in ("", f"{country}-")}
+    if part and folded(part) not in codes:
+        raise InputError(
+            f"[data] country = {quoted(config.country)}: {country} has no such subdivision. "
+            f"Use {', '.join([country, *(f'{country}-{code}' for code in nation.subdivisions)])}."
+        )
     named = {region: [region] if folded(region) in codes else _places(region) for region in regions}
     if strays := sorted(
         {place for places in named.values() for place in places if folded(place) not in codes}
@@ -51,18 +62,32 @@ def public_holidays(
         examples = some([quoted(place) for place in strays])
         what = f"{quoted(config.region)} has {examples}, not a subdivision of {country}"
         if config.events:
-            findings.notes.append(f"{what}: only the national holidays and your events apply there.")
+            findings.notes.append(f"{what}: only the country's holidays and your events apply there.")
         else:
             findings.problems.append(f"Column {what}. Use {', '.join(nation.subdivisions) or 'no region'}.")
     found = {
         region: [codes.get(folded(place)) for place in places] or [None] for region, places in named.items()
     }
-    calendars = {code: days_off(code) for code in {None, *(code for each in found.values() for code in each)}}
+    found = found or {"": [None]}
+    calendars = {code: days_off(code) for code in set().union(*found.values())}
+    if None in calendars and part:
+        calendars[None] = days_off(codes[folded(part)])
+    elif None in calendars:
+        calendars[None] |= _mostly_kept([days_off(code) for code in nation.subdivisions], calendars[None])
     local = {region: set().union(*(calendars[code] for code in each)) for region, each in found.items()}
-    everywhere = calendars[None].intersection(*local.values())
+    everywhere = set.intersection(*local.values())
     rows: list[tuple[str, date, str | None]] = [(*holiday, None) for holiday in everywhere]
     rows += [(*holiday, region) for region, days in local.items() for holiday in days - everywhere]
     return pl.DataFrame(rows, EVENT_SCHEMA, orient="row")
+
+
+def _mostly_kept(calendars: Sequence[Holidays], national: Holidays) -> Holidays:
+    """The other days that over half of the calendars have, each under its commonest name."""
+    kept = Counter(day for calendar in calendars for day in {day for _, day in calendar})
+    names = Counter(holiday for calendar in calendars for holiday in calendar)
+    others = {day for day, count in kept.items() if 2 * count > len(calendars)} - {day for _, day in national}
+    commonest = {day: name for name, day in sorted(names, key=lambda holiday: (names[holiday], holiday))}
+    return {(commonest[day], day) for day in others}
 
 
 def event_columns(config: DataConfig) -> Wanted:

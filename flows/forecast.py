@@ -29,7 +29,7 @@ def forecast_flow(
         as_of: The last day known; by default the end of the data. A date before that of the published
             forecast is saved, but not published.
         models: The models to run; by default the config's. The first is published.
-        horizon: How many periods to forecast; by default the config's. A `future` file sets its own.
+        horizon: How many periods to forecast; by default those of the `future` file, or else the config's.
         stores: Only these stores, as the data names them. Such a run is never published.
         trial: Save the run, and leave the published forecast as it is.
         override: Publish even if a check fails.

@@ -52,7 +52,7 @@ def forecast_tables(
         day = None if as_of is None else TypeAdapter(date).validate_python(as_of)
     except ValidationError:
         raise InputError(f"as_of = {as_of!r} is not a date. Write it as 2024-03-31.") from None
-    return _run(run_forecast, forecast_request(*_load(source, settings), day))
+    return _run(run_forecast, forecast_request(*_load(source, settings, forecasting=True), day))
 
 
 def backtest(source: Source, **settings: Any) -> dict[str, pl.DataFrame]:
@@ -70,11 +70,15 @@ def _run(run: Callable[[Request, Store, Map], Result], request: Request) -> dict
         return run(request, store, pool.map).tables
 
 
-def _load(source: Source, settings: dict[str, Any]) -> tuple[Config, Dataset]:
+def _load(source: Source, settings: dict[str, Any], forecasting: bool = False) -> tuple[Config, Dataset]:
     frames: dict[str, pl.DataFrame] = {}
     if isinstance(source, str | Path) and Path(source).suffix == ".toml":
         config = load_config(source, _as_tables(settings, frames))
     elif isinstance(source, Source):
+        if "horizon" in settings:
+            settings = {"exact_horizon": True, **settings}
+        elif forecasting and settings.get("future") is not None:
+            settings = {"horizon": 1, **settings}  # The length of `future` replaces it.
         config = parse_config(_as_tables({"sales": source, **settings}, frames))
     else:
         raise InputError(

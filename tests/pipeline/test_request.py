@@ -13,7 +13,9 @@ def test_the_future_files_rows_are_the_rows_wanted_whatever_the_horizon(tmp_path
     requested = np.zeros((6, 145), bool)
     requested[1, [131, 144]] = True
     dataset = make_dataset(requested=requested)
-    table = forecast_tables(dataset, make_config(horizon=2), tmp_path)["forecasts"]
+    config = make_config(horizon=2)
+    config = config.model_copy(update={"data": config.data.model_copy(update={"future_rows": "listed"})})
+    table = forecast_tables(dataset, config, tmp_path)["forecasts"]
     assert table.select("dept", "date").rows() == [
         ("d01", day) for day in dataset.periods.dates(np.array([131, 144])).tolist()
     ]

@@ -25,6 +25,7 @@ from storecast.errors import InputError
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where 1,234 could be either."
 )
 @click.option("--sheet", help="The workbook's sheet with the sales.")
+@click.option("--timezone", help="For timestamps held in UTC, such as Europe/Berlin.")
 def init_command(file: str, output: Path, force: bool, **spelling: str | None) -> None:
     """Write a config from a look at a sales file, folder or glob."""
     if output.exists() and not force:

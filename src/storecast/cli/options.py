@@ -35,7 +35,9 @@ models_option = click.option(
 stores_option = click.option(
     "--stores", metavar="A,B", callback=_names, help="Only these stores: a trial, which is not published."
 )
-horizon_option = click.option("--horizon", type=int, help="Periods to forecast, in place of the config's.")
+horizon_option = click.option(
+    "--horizon", type=int, help="Periods to forecast, whatever the config and its future file say."
+)
 workers_option = click.option(
     "--workers", type=click.IntRange(1), help="Fits at once; by default, all cores."
 )

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from storecast.config.section import Location, Names, Section
+from storecast.config.section import Location, Names, Section, Zone
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
@@ -26,6 +26,7 @@ class FileFormat(Section):
     date_format: str | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
+    timezone: Zone | None = None
 
     @field_validator("encoding")
     @classmethod
@@ -105,6 +106,7 @@ class DataConfig(FileFormat):
     known: Names = ()
     categorical: Names = ()
     future: Location | None = None
+    future_rows: Literal["listed", "all"] | None = None
     open: str | None = None
     in_stock: str | None = None
     exclude: tuple[Exclusion, ...] = ()

@@ -54,7 +54,10 @@ Changes = Mapping[str, Mapping[str, Any]]
 
 
 def load_config(path: str | Path, changes: Changes | None = None) -> Config:
-    """Read a TOML file. `changes` replaces settings, table by table; a None leaves its setting as it is."""
+    """Read a TOML file. `changes` replaces settings, table by table; a None leaves its setting as it is.
+
+    A horizon among them is exact.
+    """
     path = Path(path)
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -71,6 +74,8 @@ def load_config(path: str | Path, changes: Changes | None = None) -> Config:
         ) from None
     for table, settings in (changes or {}).items():
         given = {key: value for key, value in settings.items() if value is not None}
+        if table == "forecast" and "horizon" in given:
+            given.setdefault("exact_horizon", True)
         if isinstance(tables.setdefault(table, {}), dict):
             tables[table] |= given
     try:

@@ -18,6 +18,8 @@ Metric = Literal[
 
 class ForecastConfig(Section):
     horizon: int = Field(ge=1, le=MAX_HORIZON, strict=True)
+    exact_horizon: bool = False
+    """Whether `horizon` holds against the length of a `future` file."""
     models: Names = Field(("auto", "seasonal_naive"), min_length=1)
     metric: Metric = "rmsse"
     quantiles: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = (0.1, 0.5, 0.9)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from storecast.arrays import Array, dense_codes
-from storecast.data.blanks import fill_known, fill_static
+from storecast.data.blanks import Blanks, fill_static
 from storecast.data.dataset import Column, Dataset, padded
 from storecast.data.demand import demand, freaks
 from storecast.data.panel import EVERYWHERE, Events, Panel
@@ -65,12 +65,16 @@ def cut(dataset: Dataset, window: Window, short: int = SHORT) -> Cut:
     past[freaks(past)] = np.nan
     status = _status(dataset, window, past, short)
     rows = np.flatnonzero(status == Status.MODELLED)
-    panel = _panel(dataset if len(rows) == len(past) else dataset.take(rows), window, past[rows])
+    blanks = Blanks(dataset if len(rows) == len(past) else dataset.take(rows), window.history, window.width)
+    panel = _panel(blanks, window, past[rows])
 
     def ahead(stated: Array | None, modelled: Array, default: bool) -> Array:
+        """A series outside the panel keeps the others' ordinary days, not their plans."""
         flags = np.full((len(past), window.horizon), default)
         if stated is not None:
-            flags[:] = modelled[:, window.ahead].mean(axis=0) >= 0.5 if len(rows) else default
+            if 0 < len(rows) < len(past):
+                ordinary = _flag(blanks, stated[rows, : dataset.length], default)
+                flags[:] = ordinary[:, window.ahead].mean(axis=0) >= 0.5
             flags[rows] = modelled[:, window.ahead]
             given = padded(stated, window.width)[:, window.ahead]
             flags = np.where(np.isnan(given), flags, given != 0)
@@ -98,25 +102,22 @@ def _status(dataset: Dataset, window: Window, past: Array, short: int) -> Array:
     return np.select(cases, [Status.NEW, Status.STOPPED, Status.SHORT], Status.MODELLED).astype(np.int8)
 
 
-def _panel(dataset: Dataset, window: Window, past: Array) -> Panel:
-    shape = (len(past), window.width)
+def _flag(blanks: Blanks, stated: Array | None, default: bool) -> Array:
+    if stated is None or np.isnan(stated[:, : blanks.width]).all():
+        return np.full((len(blanks.dataset.keys), blanks.width), default)
+    return np.asarray(blanks.filled(Column(stated), int(default)).values != 0)
 
-    def filled(column: Column) -> Column:
-        return fill_known(column, dataset.periods, window.history, window.width)
 
-    def flag(stated: Array | None, default: bool) -> Array:
-        if stated is None or np.isnan(stated[:, : window.width]).all():
-            return np.full(shape, default)
-        return np.asarray(filled(Column(stated)).values != 0)
-
+def _panel(blanks: Blanks, window: Window, past: Array) -> Panel:
+    dataset = blanks.dataset
     regions = np.full(len(past), "") if dataset.region is None else dataset.region.fill_null("").to_numpy()
     return Panel(
         periods=dataset.periods,
         history=window.history,
         sales=padded(past, window.width),
-        open=flag(dataset.open, True),
-        holiday=flag(dataset.holiday, False),
-        known={name: filled(column) for name, column in dataset.known.items()},
+        open=_flag(blanks, dataset.open, True),
+        holiday=_flag(blanks, dataset.holiday, False),
+        known={name: blanks.filled(column) for name, column in dataset.known.items()},
         static={name: fill_static(column) for name, column in dataset.static.items()},
         keys=dataset.key_codes,
         group=dense_codes(dataset.group_codes),

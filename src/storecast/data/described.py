@@ -28,7 +28,7 @@ def with_descriptions(
     keys, length = dataset.keys, dataset.length
     grid = Grid(keys, dataset.periods, length + MAX_HORIZON, config.week_label, order)
     joined, flags = _join(config, tables, grid, findings)
-    source = Layers([*layers, *joined], len(keys), grid.reach, findings)
+    source = Layers([*layers, *joined], len(keys), length, grid.reach, findings)
     # A column can be missing here only through a problem that has been recorded.
     held = {name for name in config.described if source.holding(name)}
     columns = {

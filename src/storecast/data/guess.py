@@ -27,6 +27,8 @@ class Look:
 
 def look_at(location: str, form: FileFormat) -> Look:
     """Guess the keys, the date and the target, and whether the rows are invoice lines."""
+    # Only the date's zone matters, and the check of the drafted config asks for that.
+    form = form.model_copy(update={"timezone": form.timezone or "UTC"})
     sheet = _largest_sheet(location, form)
     header = [name.strip() for name in sheet.header]
     periods = looks_like_date(pl.Series(header, dtype=pl.String), form)

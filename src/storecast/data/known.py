@@ -15,14 +15,22 @@ from storecast.data.layer import Fold, Layer
 from storecast.data.numbers import Cell, holds_words, read_numbers
 from storecast.data.series import positions
 
+_STRAY_ZEROS = 0.05
+
 
 @dataclass(frozen=True)
 class Layers:
-    """The sales, the future and the joined tables. Where two give a value, the earlier one counts."""
+    """The sales, the future and the joined tables.
+
+    Where two give a value, the earlier one counts; but after the last sale the shorter list does, as it holds the
+    exceptions to the other.
+    """
 
     layers: Sequence[Layer]
     count: int
     """The number of series."""
+    length: int
+    """The number of periods up to the last with sales."""
     reach: int
     """The most periods that a forecast can need."""
     findings: Findings
@@ -86,8 +94,8 @@ class Layers:
 
         That holds until the first period that states the opposite, so that a later row changes no earlier value.
         """
-        if any(layer.absent == "zero" for layer in layers):
-            return self._completed(self._merged(layers, values, fold), layers, 0)
+        if _zero_is_ordinary(layers, values, ticked):
+            return self._completed(self._merged(layers, values, fold), layers)
         joined, other = any(layer.series is not None for layer in layers), 1 - ticked
         gappy = joined or any(np.isnan(part).any() for part in values)
         if not (gappy and all(map(is_flag, values))):
@@ -115,12 +123,18 @@ class Layers:
         pairs = zip(layers, values, strict=True)
         return min(int(layer.first_periods[part == value].min(initial=self.reach)) for layer, part in pairs)
 
-    def _completed(self, matrix: Array, layers: list[Layer], value: int) -> Array:
-        return fill(padded(matrix, self.reach if layers[0].dated else 1), value)
+    def _completed(self, matrix: Array, layers: list[Layer]) -> Array:
+        """0 in the blanks; but not in a column of the sales, where that would mark the rows that are missing."""
+        matrix = padded(matrix, self.reach if layers[0].dated else 1)
+        start = self.length if layers[0] is self.layers[0] else 0
+        matrix[:, start:] = fill(matrix[:, start:])
+        return matrix
 
     def _coded(self, name: str, layers: list[Layer]) -> Array:
         names, columns, places = _levels(name, layers)
-        sparse = any(layer.absent == "zero" for layer in layers)
+        # Sales that write "none" for no promotion have nothing to teach about a blank.
+        worded = layers[0] is self.layers[0] and "" not in columns[0].names.head(1)
+        sparse = any(layer.absent == "zero" for layer in layers) and not worded
         first = np.full(len(names), np.iinfo(np.int32).max, np.int32)
         first[0] = -1 if sparse else first[0]
         for layer, column, place in zip(layers, columns, places, strict=True):
@@ -129,15 +143,37 @@ class Layers:
         matrix = self._merged(
             layers, [column.rows(ranks[place]) for column, place in zip(columns, places, strict=True)], "max"
         )
-        return self._completed(matrix, layers, 0) if sparse else matrix
+        return self._completed(matrix, layers) if sparse else matrix
 
     def _merged(self, layers: list[Layer], values: list[Array], fold: Fold) -> Array:
-        matrix, *others = (layer.spread(part, fold) for layer, part in zip(layers, values, strict=True))
-        for other in others:
-            matrix = padded(matrix, max(matrix.shape[1], other.shape[1]))
-            shared = matrix[:, : other.shape[1]]
-            np.copyto(shared, other, where=np.isnan(shared))
-        return matrix
+        parts = [layer.spread(part, fold) for layer, part in zip(layers, values, strict=True)]
+        plans = [part[:, self.length :] for part in parts if not np.isnan(part[:, self.length :]).all()]
+        if len(plans) < 2:
+            return _overlaid(parts)
+        span = plans[0].shape[1]
+        plans.sort(key=lambda plan: np.count_nonzero(~np.isnan(plan[:, :span])))
+        return np.hstack([_overlaid([part[:, : self.length] for part in parts]), _overlaid(plans)])
+
+
+def _overlaid(parts: list[Array]) -> Array:
+    """Each cell's first value. Writes into the first part."""
+    matrix, *others = parts
+    for other in others:
+        matrix = padded(matrix, max(matrix.shape[1], other.shape[1]))
+        shared = matrix[:, : other.shape[1]]
+        np.copyto(shared, other, where=np.isnan(shared))
+    return matrix
+
+
+def _zero_is_ordinary(layers: list[Layer], values: list[Array], ticked: int) -> bool:
+    """Whether a table's absent = "zero" holds for this column: not for a price, nor for a list of closures."""
+    lists = [part for layer, part in zip(layers, values, strict=True) if layer.absent == "zero"]
+    others = [part for layer, part in zip(layers, values, strict=True) if layer.absent != "zero"]
+    if not lists or (ticked == 0 and (others or not any((part == 1).any() for part in lists))):
+        return False
+    zeros = sum(np.count_nonzero(part == 0) for part in others)
+    amounts = sum(np.count_nonzero(np.abs(part) > 0) for part in others)
+    return bool(zeros >= _STRAY_ZEROS * amounts) or all(map(is_flag, values))
 
 
 def _levels(name: str, layers: list[Layer]) -> tuple[pl.Series, list[Labels], list[Array]]:

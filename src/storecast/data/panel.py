@@ -43,7 +43,7 @@ class Panel:
     static: dict[str, Column]
     """[series], no blanks."""
     keys: Array
-    """[series, key] codes. The first key is the store."""
+    """[series, key] codes."""
     group: Array
     """[series] codes."""
     region: Array

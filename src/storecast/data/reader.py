@@ -19,6 +19,7 @@ from storecast.data.sources import fingerprint, read_files
 from storecast.data.table import Part, Table
 from storecast.data.wide import lengthened, period_columns
 from storecast.data.workbook import open_workbook
+from storecast.data.zones import local_times
 from storecast.errors import InputError
 
 Kinds = Mapping[str, pl.Categorical]
@@ -97,6 +98,9 @@ class Reader:
                 *_columns(sheet, schema, wanted, kinds),
                 *(pl.nth(at).alias(name) for name, at in periods.items()),
             ]
+        )
+        frame = frame.with_columns(
+            local_times(column, form.timezone, sheet.name) for column in frame if column.dtype == pl.Datetime
         )
         height = frame.height
         if periods and wanted.wide:

@@ -52,7 +52,7 @@ def summarise(dataset: Dataset, config: DataConfig, horizon: int) -> list[tuple[
         lines.append(("Groups", f"{dataset.group.n_unique():,}, by {dataset.group.name}"))
     if dataset.requested is not None:
         ahead = dataset.requested[:, dataset.length :]
-        lines.append(("Future", f"{ahead.sum():,} rows wanted, over {ahead.shape[1]:,} {unit}s"))
+        lines.append(("Future", f"{ahead.sum():,} rows, over {ahead.shape[1]:,} {unit}s"))
     if dataset.events.height:
         names = dataset.events["name"].unique(maintain_order=True)
         lines.append(("Events", some([quoted(name) for name in names])))

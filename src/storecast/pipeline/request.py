@@ -1,7 +1,7 @@
 """What a run is asked to do, checked against the data before any work starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -16,6 +16,9 @@ from storecast.errors import InputError
 from storecast.evaluation.folds import folds, window_at
 from storecast.models.base import Model
 from storecast.models.columns import check_columns
+
+_SELLING_DAYS = 91
+_FULL_PLAN = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,9 @@ def forecast_request(config: Config, dataset: Dataset, as_of: date | None = None
     _check_as_of(dataset, window)
     listed = _listed_ahead(dataset, window.history)
     if listed is not None:
-        window = Window(window.history, listed.shape[1], window.as_of)
+        wanted = _wanted(config, dataset, window.history, listed)
+        window = Window(window.history, wanted.shape[1], window.as_of)
+        dataset = replace(dataset, requested=np.pad(wanted, ((0, 0), (window.history, 0))))
     _check_known(config, dataset, window)
     return _request(config, dataset, [window])
 
@@ -55,7 +60,7 @@ def backtest_request(config: Config, dataset: Dataset, as_ofs: Sequence[date] | 
 def forecast_cells(dataset: Dataset, window: Window) -> Array:
     """[series, horizon] bool: the rows of the `future` file, or else every series that has begun."""
     listed = _listed_ahead(dataset, window.history)
-    return listed if listed is not None else _begun(dataset, window)
+    return _begun(dataset, window) if listed is None else padded(listed, window.horizon, False)
 
 
 def backtest_cells(dataset: Dataset, window: Window, actual: Array) -> Array:
@@ -79,6 +84,48 @@ def _listed_ahead(dataset: Dataset, history: int) -> Array | None:
     if not len(listed) or listed[-1] < history or (history < dataset.length and listed[0] > history):
         return None
     return dataset.requested[:, history : listed[-1] + 1]
+
+
+def _wanted(config: Config, dataset: Dataset, history: int, listed: Array) -> Array:
+    """[series, horizon] bool. A `future` file lists either the rows wanted, or the exceptions to an ordinary plan."""
+    settings, span = config.forecast, listed.shape[1]
+    if (config.data.future_rows or _future_rows(config, dataset, history, listed)) == "all":
+        horizon = settings.horizon if settings.exact_horizon else max(settings.horizon, span)
+        begun = _begun(dataset, Window(history, horizon, dataset.last_day))
+        return np.asarray(begun | np.logical_or.accumulate(padded(listed, horizon, False), axis=1))
+    if not settings.exact_horizon:
+        return listed
+    wanted = padded(listed, settings.horizon, False).copy()
+    wanted[:, span:] = listed.any(axis=1, keepdims=True)
+    if not wanted.any():
+        raise InputError(
+            f"{config.data.future}: has no row within a horizon of {settings.horizon}. Use a longer one, or set "
+            '[data] future_rows = "all".'
+        )
+    return wanted
+
+
+def _future_rows(config: Config, dataset: Dataset, history: int, listed: Array) -> str:
+    """What the file plainly is, where the config does not say."""
+    end, span = min(history, dataset.length), listed.shape[1]
+    recent = slice(max(0, end - int(np.ceil(_SELLING_DAYS / dataset.periods.days))), end)
+    selling = ~np.isnan(dataset.sales[:, recent]).all(axis=1)
+    marked = [(column.values, 1) for column in dataset.known.values() if not column.categorical]
+    marked += [] if dataset.open is None else [(dataset.open, 0)]
+    if listed[selling].all() or not (dataset.known or marked):
+        return "listed"
+    for values, mark in marked:
+        ahead = padded(values, history + span)[:, history:]
+        if (ahead[listed] == mark).all() and (padded(values, end)[:, recent] == 1 - mark).any():
+            return "all"
+    if listed[selling].mean() < _FULL_PLAN:
+        raise InputError(
+            f"{config.data.future}: has {listed[selling].sum():,} of the {listed[selling].size:,} rows that the "
+            'series now on sale would have up to its last date. Say what it is in [data]: future_rows = "all" '
+            'to forecast every series, with ordinary values where it has no row, or future_rows = "listed" to '
+            "forecast only its rows."
+        )
+    return "listed"
 
 
 def _request(config: Config, dataset: Dataset, windows: Sequence[Window]) -> Request:

@@ -39,6 +39,7 @@ TABLES = {name: {} for name in MODELS} | {
     "polynomial_svm": {"type": "svm", "kernel": "polynomial", "pca": 0},
     "tsb": {"type": "croston", "method": "tsb"},
 }
+FLAT = ("naive", "mean", "median", "croston", "tsb")
 
 
 def config_of(name, **forecast):
@@ -96,6 +97,14 @@ def test_ordinary_series_are_forecast_near_their_sales(name, frequency, tmp_path
     forecast = forecast_tables(dataset, config_of(name), tmp_path, as_of)["forecasts"]["forecast"].to_numpy()
     actual = dataset.sales[:, -HORIZON:].ravel()
     assert np.abs(forecast - actual).sum() < 0.4 * actual.sum()
+
+
+@pytest.mark.parametrize("name", [name for name in TABLES if name not in FLAT])
+def test_a_model_that_is_not_flat_learns_the_weekdays(name, tmp_path):
+    week = np.array([60.0, 80, 100, 100, 110, 150, 100])
+    sales = np.tile(week, (4, 64)) * np.random.default_rng(0).lognormal(0, 0.03, (4, 448))
+    found = by_series(run(make_dataset("daily", stores=2, sales=sales), name, tmp_path))
+    assert np.abs(found - week[:HORIZON]).mean() < 0.5 * np.abs(week[:HORIZON] - 100).mean()
 
 
 @pytest.mark.parametrize("name", TABLES)

@@ -114,3 +114,10 @@ def test_a_christmas_one_day_later_moves_a_seventh_of_the_peak_into_the_next_wee
     shifted = shift_christmas(panel, values, by_week_number=by_week_number)
     assert shifted[0, -3:] == pytest.approx([100, 700, 200])
     np.testing.assert_array_equal(shifted[0, :-3], 100)
+
+
+def test_the_christmas_shift_goes_by_the_mean_of_the_years_learned_from():
+    """Christmas is the 1st day of its week in 2010, the 2nd in 2011 and the 4th in 2012: 2.5 days later."""
+    panel = make_panel(replace(make_dataset(length=157), periods=Periods("weekly", date(2010, 1, 2), 6)), 10)
+    values = np.where(panel.dates == np.datetime64("2012-12-21"), 800.0, 100)[None]
+    assert shift_christmas(panel, values, by_week_number=False)[0, -3:] == pytest.approx([550, 350, 100])

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from storecast.evaluation.metrics import MEANINGS
 from storecast.report.scores import title
-from tests.report.samples import backtest_run
+from tests.report.samples import backtest_run, raw_values
 from tests.synthetic import make_config, make_dataset
 
 
@@ -39,14 +40,17 @@ def test_the_series_with_most_error_comes_first(tmp_path):
     dataset = make_dataset()
     dataset.sales[3, -2] += 10_000
     worst = backtest_run(dataset, tmp_path)[0].html.split('class="worst"')[1]
-    assert worst.split('<td class="words">')[1].startswith("store s001 · dept d01")
+    name, _, _, _, bias, _ = re.findall("<td[^>]*>(.*?)</td>", worst)[:6]
+    assert (name, bias[0]) == ("store s001 · dept d01", "-")
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("tail", [0.0, np.nan], ids=["no sales", "nothing to score"])
-def test_folds_with_no_score_still_get_a_report(tail, tmp_path):
+@pytest.mark.parametrize("metric", ["wape", "mae", "rmsse"])
+def test_folds_with_no_score_still_get_a_report(metric, tail, tmp_path):
     dataset = make_dataset(departments=1)
     dataset.sales[:, -12:] = tail
     dataset = replace(dataset, keys=dataset.keys["store",], group=None)
-    report, _ = backtest_run(dataset, tmp_path, configured(["naive"], quantiles=[], metric="wape"))
-    assert gain_of("naive", report) == "–"
+    report, _ = backtest_run(dataset, tmp_path, configured(["naive"], quantiles=[], metric=metric))
+    assert not raw_values(report.html)
+    assert (gain_of("naive", report) == "–") == (metric == "wape" or np.isnan(tail))

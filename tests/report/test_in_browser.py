@@ -436,6 +436,8 @@ def test_a_backtest_shows_where_each_model_errs_and_sorts_its_folds_by_date(visi
     for model in tables["leaderboard"]["model"]:
         scores = tables["scores_by_store"].filter(model=model, metric="wape")["value"].sort(descending=True)
         assert cells(page, ".panel:visible .pair > :first-child", 2) == [f"{score:.1%}" for score in scores]
+        leads = tables["scores_by_lead"].filter(model=model, metric="wape").sort("lead")["value"]
+        np.testing.assert_allclose(drawn(page, "#leads figure:first-child")[model][0], leads, atol=1e-7)
         page.keyboard.press("ArrowDown")
     folds = cells(page, "#folds", 1)
     for expected in (folds, folds[::-1]):
@@ -453,3 +455,14 @@ def test_on_paper_a_table_is_whole_or_says_what_it_lacks(visit, weekly):
     page.emulate_media(media="print")
     expect(page.locator("#moved tbody tr:visible")).to_have_count(25)
     expect(page.locator("#drill p:visible")).to_have_text("Another 4 are not listed.")
+
+
+def test_a_store_that_is_the_second_key_still_heads_its_list_and_the_heat_map(visit, tmp_path):
+    dataset = make_dataset(stores=3, departments=2)
+    dataset = replace(
+        dataset, keys=dataset.keys.rename({"store": "item", "dept": "shop"}), store_key=1, group=None
+    )
+    page = visit(forecast_run(dataset, tmp_path)[0].html)
+    find(page, "s001 d01", "item s001 · shop d01")
+    expect(page.locator("#inside")).to_contain_text("shop d01: totals")
+    assert "<h2>shop × item</h2>" in profile_page(make_config(), dataset)

@@ -85,3 +85,11 @@ def test_a_tiny_series_is_not_flagged_for_its_bias(tmp_path):
     tables = forecast_tables(dataset, CONFIG, tmp_path) | {"track_record_by_series": record}
     [biased] = concerns(Overview(CONFIG, dataset, tables))
     assert sorted(row[0] for row in biased.table.rows)[0] == "store s000 · dept d01"
+
+
+def test_the_last_forecast_of_a_total_is_drawn_only_where_it_covered_the_same_series(overview):
+    forecasts = overview.tables["forecasts"]
+    previous = forecasts.with_columns(pl.col("forecast") + 1).filter(pl.col("store") != "s000")
+    lines = replace(overview, previous_table=previous).previous
+    assert np.isnan(lines[:2]).all()
+    np.testing.assert_allclose(lines[2], overview.ahead[0, 2] + 2)

@@ -125,6 +125,7 @@ def _index(overview: Overview, order: Array) -> dict[str, Any]:
         "ids": pack(order.astype(np.int32)),
         "keys": keys,
         "named": views.series.width,
+        "store": overview.dataset.store_key or 0,
         "amounts": pack_amounts(np.vstack([overview.summed, overview.against_previous.change])[:, order]),
         "growth": pack(overview.against_last_year.growth[order].astype(np.float32)),
         "reasons": reasons.tolist(),

@@ -132,7 +132,7 @@ def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
     # New stores put the chart's lines far apart, which a like-for-like figure alone would seem to contradict.
     if abs((in_all := overview.growth_in_all) - overview.against_last_year.growth[CHAIN]) >= 0.01:
         yearly = replace(yearly, note=f"like for like; {formats.percent(in_all, signed=True)} in all")
-    since = f"Since the forecast as of {day}" if (day := overview.previous_day) else "Since last forecast"
+    since = f"Since {day}" if (day := overview.previous_day) else "Since last forecast"
     tiles += [yearly, _change(since, overview.against_previous)]
     flagged = {view for concern in worrying for view in concern.views.tolist()}
     return [*tiles, Tile("Needs attention", f"{len(flagged):,}", f"of {len(overview.rows):,} series")]

@@ -15,12 +15,12 @@ MAX_SIDE = 1200
 
 def heatmap(dataset: Dataset, sales: Array) -> dict[str, Any]:
     """What static/heatmap.js reads: for each cell, the periods that have a row, and the mean of `sales`."""
-    down, rows = _axis(dataset.keys.to_series(0))
+    down, rows = _axis(dataset.keys.to_series(dataset.store_key or 0))
     amounts = (~np.isnan(dataset.sales), ~np.isnan(sales), fill(sales))
     if dataset.keys.width > 1:
         group = dataset.group
         across, columns = _axis(
-            dataset.keys.to_series(-1) if group is None or group.name == down.name else group
+            dataset.keys.drop(down.name).to_series(-1) if group is None or group.name == down.name else group
         )
         edges = [np.arange(len(side) + 2) for side in (down, across)]
         grids = np.stack(

@@ -78,7 +78,7 @@ function showPeriods() {
 function lists() {
   const { views } = state;
   const parents = views.filter((view) => holds(view, state.view));
-  const outer = isSeries(state.view) ? (parents.find((view) => view.values[0] !== undefined) ?? views[0]) : state.view;
+  const outer = isSeries(state.view) ? (parents.find((view) => view.values[DATA.store] !== undefined) ?? views[0]) : state.view;
   const inside = views.filter((view) => holds(outer, view));
   const totals = inside.filter((view) => !isSeries(view));
   const series = inside.filter(isSeries);

@@ -56,7 +56,12 @@ function fit(view, terms, typed) {
 // The best first, and of equals the more important.
 function search(views, query) {
   const [terms, typed] = [termsOf(query), spelling(query).text];
-  const found = views.map((view) => ({ view, score: fit(view, terms, typed) })).filter(({ score }) => known(score));
+  // A cheap first pass, for a large chain.
+  const holdsAll = (view) => {
+    view.text ??= [DATA.whole, ...view.values].map((value) => spelling(value ?? "").phrase).join(" ");
+    return terms.every(({ word, names }) => names.length || view.text.includes(word));
+  };
+  const found = views.filter(holdsAll).map((view) => ({ view, score: fit(view, terms, typed) })).filter(({ score }) => known(score));
   return found.sort((a, b) => b.score - a.score).map(({ view }) => view);
 }
 

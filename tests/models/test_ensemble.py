@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from storecast.errors import InputError
+from storecast.evaluation.metrics import cell_weights
 from storecast.models.columns import check_columns
 from storecast.models.ensemble import combined
 from storecast.models.random_forest import RandomForest
 from storecast.models.svm import Svm
-from tests.synthetic import forecast_tables, make_config, make_dataset
+from tests.synthetic import backtest_tables, forecast_tables, make_config, make_dataset
 
 
 def build(**tables):
@@ -41,6 +42,40 @@ def test_best_takes_each_series_winner_on_earlier_folds(tmp_path):
     for store, winner in (("s000", "naive"), ("s001", "seasonal_naive")):
         chosen, expected = (table.filter(store=store, model=m)["forecast"] for m in ("ensemble", winner))
         assert chosen.to_list() == expected.to_list()
+
+
+@pytest.mark.parametrize("metrics", [("rmspe", {}), ("wape", {"metric": "rmspe"})])
+def test_best_by_rmspe_takes_the_member_with_the_lower_rmspe(tmp_path, metrics):
+    """The mean is nearer in units, and the median as a share of sales."""
+    sales = np.tile([10.0, 10, 10, 40, 40], 26)[None]
+    tables = {"models": {"ensemble": {"members": ["mean", "median"], "rule": "best", **metrics[1]}}}
+    config = make_config(["ensemble", "median"], tables=tables, metric=metrics[0])
+    table = forecast_tables(make_dataset(stores=1, departments=1, sales=sales), config, tmp_path)[
+        "all_models"
+    ]
+    assert (
+        table.filter(model="ensemble")["forecast"].to_list()
+        == table.filter(model="median")["forecast"].to_list()
+    )
+
+
+def test_best_squares_each_error_as_a_share_of_its_sales():
+    actual = np.array([[10.0, 1000.0, np.nan]])
+    forecasts = np.array([[[15.0, 1000.0, 1.0]], [[10.0, 1100.0, 2.0]]])
+    model = build(ensemble={"members": ["naive", "mean"], "rule": "best", "metric": "rmspe"})
+    assert model.combine(forecasts, actual, cell_weights("rmspe", actual, None, None))[0, 2] == 2
+
+
+def test_the_range_of_best_is_not_narrowed_by_the_luck_that_chose_it(tmp_path):
+    sales = np.random.default_rng(0).normal(100, 10, (1000, 105))
+    seasons = {f"s{n}": {"type": "seasonal_naive", "season": n} for n in (5, 10, 15, 20, 25, 30)}
+    tables = {
+        "models": {"ensemble": {"members": list(seasons), "rule": "best"}, **seasons},
+        "backtest": {"count": 1},
+    }
+    config = make_config(["ensemble", "s10"], horizon=5, tables=tables)
+    board = backtest_tables(make_dataset(stores=500, sales=sales), config, tmp_path)["leaderboard"]
+    assert np.ptp(board["coverage"].to_numpy()) < 0.04
 
 
 def test_best_with_no_earlier_fold_averages():

@@ -74,6 +74,11 @@ class Blend(Model):
         """What `combine` needs from rehearsals: none, a sample of series, or every series."""
         return "nothing"
 
+    @property
+    def judged_by(self) -> str | None:
+        """The metric that `combine` wants its weights in, if not the config's."""
+        return None
+
     @abstractmethod
     def parts(self, frequency: Frequency) -> tuple[Model, ...]: ...
 
@@ -82,5 +87,6 @@ class Blend(Model):
         """[series, column] from the parts' `forecasts`, which are [part, series, column].
 
         The columns are the rehearsals that ended by the as-of date, then the horizon. `actual` is NaN in the
-        horizon and wherever it or a part is unknown. `weight` is each cell's weight in the configured metric.
+        horizon and wherever it or a part is unknown. `weight` is what each cell's error is multiplied by in
+        the metric, before any squaring.
         """

@@ -57,6 +57,10 @@ class Ensemble(Blend):
     def learns(self) -> Literal["nothing", "pooled", "per_series"]:
         return "per_series" if self.rule == "best" else "nothing"
 
+    @property
+    def judged_by(self) -> str:
+        return self.metric
+
     def objection(self, frequency: Frequency) -> str | None:
         return next(filter(None, (member.objection(frequency) for member in self.members)), None)
 
@@ -76,7 +80,7 @@ class Ensemble(Blend):
         if self.rule != "best":
             return combined(forecasts, self.rule)
         power = 2 if self.metric in ("rmsse", "rmse", "rmspe") else 1
-        loss = fill(weight * np.abs(forecasts - actual) ** power).sum(axis=2)
+        loss = fill(np.abs(weight * (forecasts - actual)) ** power).sum(axis=2)
         # With no earlier fold to go by, every member ties, and they are averaged.
         best = loss == loss.min(axis=0)
         return fill(

@@ -64,7 +64,7 @@ class Combiner:
     @cached_property
     def _codes(self) -> tuple[Array, Array]:
         dataset = self._plan.request.dataset
-        return dataset.key_codes[:, 0], dataset.group_codes
+        return dataset.store_codes, dataset.group_codes
 
     def _fit(self, location: str) -> Fit:
         if location not in self._fits:
@@ -85,7 +85,16 @@ class Combiner:
         if window in self._plan.rehearsed and model.learns != "nothing":
             actual[:, : -window.horizon] = self._plan.rehearsed[window].reshape(len(actual), -1)
             actual[np.isnan(parts).any(axis=0)] = np.nan
-        return model.combine(parts, actual, self._weights(window, actual))
+        weight = self._weights(window, actual, model.judged_by or self._settings.metric)
+        blended = model.combine(parts, actual, weight)
+        if model.learns == "per_series" and window in self._plan.rehearsed:
+            # A series' own choice flatters the rehearsals that made it, and ranges learn from their errors.
+            windows = self._plan.rehearsals(window)
+            periods = np.concatenate([np.arange(each.history, each.width) for each in (*windows, window)])
+            for own in np.split(np.arange(len(periods) - window.horizon), len(windows)):
+                others = np.where(np.isin(periods, periods[own]), np.nan, actual)
+                blended[:, own] = model.combine(parts, others, weight)[:, own]
+        return blended
 
     def _matrix(self, need: Need, fitted: bool) -> Array:
         forecast = np.full((len(self._plan.request.dataset.keys), need.window.horizon), np.nan)
@@ -96,13 +105,13 @@ class Combiner:
         bound = _TIMES_PEAK * self._plan.standings[need.window].peak[:, None]
         return floored(np.clip(forecast, -bound, bound), self._settings.allow_negative)
 
-    def _weights(self, window: Window, actual: Array) -> Array:
+    def _weights(self, window: Window, actual: Array, metric: str) -> Array:
         standing = self._plan.standings[window]
         holiday = np.zeros(actual.shape, bool)
         if not np.isnan(actual).all():
             windows = (*self._plan.rehearsals(window), window)
             holiday = np.hstack([self._plan.standings[each].holiday for each in windows])
-        return cell_weights(self._settings.metric, actual, holiday, standing.roughness * standing.size)
+        return cell_weights(metric, actual, holiday, standing.roughness * standing.size)
 
     def _record(self, window: Window, rehearsed: Array, forecast: Array) -> Record:
         spread = self._plan.standings[window].spread(forecast)

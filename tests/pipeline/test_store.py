@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from storecast.errors import InputError
-from storecast.pipeline.store import Store, write_arrays
+from storecast.pipeline.store import Store, read_arrays, write_arrays
 
 OLD = time.time() - 100 * 86_400
 
@@ -52,6 +52,18 @@ def test_a_fit_that_lost_its_bytes_counts_as_missing(tmp_path):
         file = stored(store, "a")
         file.write_bytes(file.read_bytes()[:100])
         assert not store.has(store.fit("a" * 32))
+
+
+def test_a_fit_with_bad_bytes_anywhere_counts_as_missing_or_reads_as_it_was(tmp_path):
+    arrays = {"forecast": np.arange(50.0), "seconds": np.ones(1)}
+    with Store(str(tmp_path)) as store:
+        file, location = stored(store, "a"), store.fit("a" * 32)
+        write_arrays(location, arrays)
+        whole, rng = file.read_bytes(), np.random.default_rng(0)
+        for at in range(0, len(whole) - 16, 3):
+            file.write_bytes(whole[:at] + rng.bytes(16) + whole[at + 16 :])
+            if store.has(location):
+                np.testing.assert_equal(read_arrays(location), arrays)
 
 
 def test_an_unknown_kind_of_address_names_the_setting():

@@ -60,12 +60,15 @@ class Store:
         return str(self._files.unstrip_protocol(f"{self._root}/fits/{key}.npz"))
 
     def has(self, location: str) -> bool:
-        """Whether a whole fit is there. On a disk, asking marks it as used."""
-        if not self._local:
-            return bool(self._files.exists(location))
+        """Whether a fit is there with its checksums right. On a disk, asking marks it as used."""
         path = fsspec.url_to_fs(location)[1]
-        # A power cut can leave a renamed file without its bytes.
-        if whole := zipfile.is_zipfile(path):
+        try:
+            with self._files.open(path, "rb") as file, zipfile.ZipFile(file) as archive:
+                # A damaged length in the archive's index turns the entries after it into a comment.
+                whole = archive.testzip() is None and not any(entry.comment for entry in archive.infolist())
+        except Exception:  # Damaged bytes raise errors of many kinds, and all that any costs is one fit.
+            return False
+        if whole and self._local:
             os.utime(path)
         return whole
 

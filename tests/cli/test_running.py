@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.chain import Chain
 from tests.processes import environment, finish, free_port
 
@@ -29,8 +31,11 @@ def test_a_server_that_does_not_answer_is_named_in_a_sentence(tmp_path):
     assert "Traceback" not in done.stderr
 
 
-def test_a_run_past_its_deadline_is_stopped_in_the_middle_of_a_fit(tmp_path):
+@pytest.mark.parametrize("command", [["forecast"], ["tune", "random_forest", "--grid", "seed=1"]])
+def test_a_run_past_its_deadline_is_stopped_in_the_middle_of_a_fit(tmp_path, command):
     endless = "[models.random_forest]\ntrees = 100000\n[run]\ndeadline_minutes = 0.01"
-    done = finish("forecast", Chain.at(tmp_path, None, endless, ["random_forest"]).config, "--no-prefect")
+    done = finish(
+        command[0], Chain.at(tmp_path, None, endless, ["random_forest"]).config, *command[1:], "--no-prefect"
+    )
     assert done.returncode == 1
     assert "deadline of 0.01 minutes" in done.stderr

@@ -66,6 +66,7 @@ def tune_command(
     """
     with running():
         settings = options.configured(config, workers=workers)
+        from storecast.lifetime import deadline
         from storecast.pipeline.pool import Pool
         from storecast.pipeline.tuning import Search
         from storecast.runs.order import read
@@ -74,7 +75,7 @@ def tune_command(
         search = Search.over(settings, model, grid, shuffled)
         run = read(tuning_order(search, stores or ()))
         if no_prefect:
-            with Pool(settings.run) as pool:
+            with deadline(settings.run.deadline_minutes), Pool(settings.run) as pool:
                 tuned = tune(search, run, pool.map)
         else:
             with started_prefect(settings):

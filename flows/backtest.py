@@ -20,6 +20,7 @@ def backtest_flow(
     models: Sequence[str] = (),
     horizon: int | None = None,
     stores: Sequence[str] = (),
+    override: bool = False,
 ) -> str:
     """Forecast from past as-of dates, and score the forecasts. Finished fits are reused.
 
@@ -31,6 +32,9 @@ def backtest_flow(
         models: The models to run; by default the config's.
         horizon: How many periods to forecast from each date; by default the config's.
         stores: Only these stores, as the data names them. Such a run does not replace the last backtest.
+        override: Publish even if a check fails.
     """
     settings = load_config(config, {"forecast": {"models": models or None, "horizon": horizon}})
-    return carry_out(Order("backtest", settings, first=first, last=last, step=step, stores=stores))
+    return carry_out(
+        Order("backtest", settings, first=first, last=last, step=step, stores=stores, override=override)
+    )

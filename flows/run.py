@@ -14,8 +14,8 @@ from prefect.states import Failed
 from prefect.utilities.annotations import quote
 
 from storecast.lifetime import deadline, follow_parent
-from storecast.runs.gate import checks_table
-from storecast.runs.order import GateError, Order, Run
+from storecast.runs.gate.check import GateError, checks_table
+from storecast.runs.order import Order, Run
 from storecast.runs.steps import Outcome, compute
 from storecast.tasks.artifacts import show_checks, show_task
 from storecast.tasks.fit import task_map
@@ -36,7 +36,7 @@ def carry_out(order: Order) -> str:
     reading = read_task.with_options(retries=retries, retry_delay_seconds=60 * schedule.retry_minutes)
     try:
         with watched(order):
-            return str(_finish(reading(_whole(order))).path)
+            return str(_finish(reading(_whole(order), retries)).path)
     except TerminationSignal:
         # A fit that ends while Python shuts down cannot be reported, and Prefect would log tracebacks of that.
         logging.disable()
@@ -50,7 +50,6 @@ def run_as_flow(run: Run) -> Outcome:
     @flow(name=run.order.kind, flow_run_name=f"{run.order.kind} as of {run.as_of}", persist_result=False)
     def prepared() -> None:
         with watched(run.order):
-            run.enforce(run.checks)
             outcomes.append(_finish(run))
 
     prepared()

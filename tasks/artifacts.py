@@ -15,6 +15,8 @@ def show_checks(checks: pl.DataFrame) -> None:
 @task(name="show", persist_result=False, retries=2, retry_delay_seconds=1)
 def show_task(outcome: Outcome) -> None:
     standing = f"Not published: {outcome.withheld}." if outcome.withheld else "Published."
+    if outcome.manifest.failed_checks:
+        standing += f" Failed checks: {', '.join(outcome.manifest.failed_checks)}."
     parts = [escape(f"{standing} The files are in {outcome.path}")]
     if outcome.report:
         parts.append(outcome.report.table)
@@ -24,5 +26,5 @@ def show_task(outcome: Outcome) -> None:
     parts += map(escape, outcome.manifest.warnings)
     key = "leaderboard" if outcome.manifest.kind == "backtest" else "forecast"
     create_markdown_artifact("\n\n".join(parts), key=key, description=key.capitalize())
-    if "checks" in outcome.tables:
+    if len(outcome.tables["checks"]):
         show_checks(outcome.tables["checks"])

@@ -1,16 +1,20 @@
 """The steps around the fits, as tasks. Pass them `quote`d arguments, or Prefect walks through the data."""
 
 from prefect import task
+from prefect.runtime import task_run
 
 from storecast.pipeline.run import Result
+from storecast.runs.gate.check import GateError
 from storecast.runs.order import Order, Run, read
 from storecast.runs.steps import Outcome, publish
 
 
 @task(name="read and check", persist_result=False)
-def read_task(order: Order) -> Run:
+def read_task(order: Order, retries: int) -> Run:
+    """Data that fails a check is read again. The last try goes on, so that the refused run is saved."""
     run = read(order)
-    run.enforce(run.checks)
+    if task_run.run_count <= retries and run.refused(run.checks):
+        raise GateError(run.checks)
     return run
 
 

@@ -50,7 +50,7 @@ def test_a_fed_demo_keeps_its_history_and_passes_a_scheduled_runs_checks(tmp_pat
         assert feed_demo(tmp_path, today) == sunday
         assert (tmp_path / "sales.csv").read_text().startswith(before)
         run = read(Order("forecast", config, [sunday], scheduled=True))
-        assert [check.passed for check in run.checks] == [True] * 4
+        assert [check.passed for check in run.checks] == [True] * 5
 
 
 @pytest.mark.parametrize("name", ["sales.csv", "future.csv"])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.chain import LAST, WEEK, Chain
+from tests.chain import LAST, WEEK, Chain, weekly_sales
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 
@@ -96,6 +96,47 @@ def test_a_stored_folder_of_format_1_is_listed_scored_and_rolled_back_to(chain):
     }
     chain.run("rollback")
     assert chain.target() == stored
+
+
+@pytest.mark.parametrize("file", ["forecasts.parquet", "baseline.parquet", "manifest.json"])
+def test_a_damaged_file_of_an_older_run_is_named_and_passed_over(chain, file):
+    chain.configure("[output]\nkeep = 9\n", ["seasonal_naive"])
+    damaged = chain.out / "runs" / publish(chain, 2, 1)[0] / file
+    damaged.write_bytes(damaged.read_bytes()[:200])
+    assert f"{damaged} is damaged" in chain.run("forecast")
+    assert set(chain.table("latest/track_record")["lead"]) == {1}
+    chain.run("runs")
+
+
+def test_with_the_latest_run_damaged_the_gate_compares_with_the_one_before(chain):
+    publish(chain, 2, 1)
+    for name in ("history", "forecasts"):
+        (chain.out / f"latest/{name}.parquet").write_text("PAR1")
+    assert "damaged" in chain.run("export", "forecasts", chain.folder / "plan.csv", status=2)
+    chain.deliver(weekly_sales(stores=2))
+    output = chain.run("forecast", status=1)
+    assert "history has changed" in output
+    assert "Rows are missing" in output
+
+
+@pytest.mark.parametrize("link", ["copied", "copied and added to", "lost"])
+def test_a_copy_of_the_folder_without_its_links_keeps_the_track_record(chain, tmp_path, link):
+    publish(chain, 2, 1)
+    copy = Chain(shutil.copytree(chain.folder, tmp_path.with_name(f"{tmp_path.name}-copy")))
+    if link == "lost":
+        shutil.rmtree(copy.out / "latest")
+    if link == "copied and added to":
+        (copy.out / "latest/mine.txt").write_text("mine")
+    copy.run("forecast")
+    assert copy.target() == copy.runs()[-1]
+    assert set(copy.table("latest/track_record")["lead"]) == {1, 2}
+    assert len(list(copy.out.glob("latest-copy-*/mine.txt"))) == (link == "copied and added to")
+
+
+def test_a_stored_run_with_no_history_still_stops_a_run_that_lost_stores(chain):
+    shutil.copytree(FORMAT_1, chain.out, symlinks=True)
+    chain.deliver(weekly_sales(stores=3))
+    assert "store 004" in chain.run("forecast", status=1)
 
 
 def test_a_later_format_is_refused_with_the_fix(chain):

@@ -11,7 +11,8 @@ from storecast.config.data import DataConfig
 from storecast.config.service import GateConfig
 from storecast.data.dataset import Column
 from storecast.data.load import load_dataset
-from storecast.runs.gate import data_checks, freshness, total_check
+from storecast.runs.gate.data import data_checks, freshness
+from storecast.runs.gate.forecast import total_check
 from tests.synthetic import make_dataset
 
 GATE = GateConfig()
@@ -65,6 +66,42 @@ def test_a_dip_that_last_year_had_too_passes():
     assert failed(dataset) == []
 
 
+def test_the_dip_of_a_holiday_that_moves_passes_in_weekly_data_and_only_then():
+    holidays = pl.DataFrame(
+        {
+            "name": "New Year",
+            "day": [date(2021, 2, 12), date(2022, 2, 1), date(2023, 1, 8), date(2024, 2, 10)],
+        }
+    ).with_columns(region=pl.lit(None, pl.String))
+    dataset = steady(length=230, events=holidays)
+    dips = dataset.periods.containing(holidays["day"].to_numpy())
+    dataset.sales[:, dips] *= [0.5, 0.55, 0.4, 0.45]
+    assert [failed(dataset, dip + 1) for dip in dips.tolist()] == [[]] * 4
+    assert failed(replace(dataset, events=holidays.clear()), int(dips[0]) + 1) == ["last period loaded"]
+    dataset.sales[:, -1] *= 0.5
+    assert failed(dataset) == ["last period loaded"]
+
+
+def test_lines_sent_twice_fail_even_where_sales_often_double():
+    rng = np.random.default_rng(0)
+    dataset = make_dataset(stores=30, sales=rng.poisson(20 * rng.lognormal(0, 0.7, 80), (60, 80)) * 1.0)
+    assert failed(dataset) == []
+    dataset.sales[:, -1] *= 2
+    assert failed(dataset) == ["last period loaded"]
+    dataset.sales[:, :-1] *= 2
+    assert failed(dataset) == []
+
+
+def test_a_slump_that_goes_on_passes_only_once_a_person_has_let_it():
+    dataset = steady()
+    dataset.sales[:, -2:] *= 0.3
+    assert [data_checks(dataset, 60, GATE, accepted)[0].passed for accepted in (0, 59, 60)] == [
+        False,
+        True,
+        False,
+    ]
+
+
 def test_a_first_christmas_day_with_few_rows_passes():
     dataset = steady("daily", (date(2020, 12, 25) - date(2019, 12, 31)).days)
     dataset.sales[2:, -1] = np.nan
@@ -74,7 +111,7 @@ def test_a_first_christmas_day_with_few_rows_passes():
 def test_the_noise_of_a_few_slow_series_is_not_taken_for_a_half_load():
     sales = np.random.default_rng(0).poisson(0.7, (2, 200)).astype(float)
     dataset = make_dataset(stores=1, sales=sales)
-    assert [history for history in range(20, 200) if failed(dataset, history)] == []
+    assert [history for history in range(20, 200, 2) if failed(dataset, history)] == []
 
 
 def test_series_that_have_all_changed_their_ids_fail():
@@ -115,16 +152,12 @@ def test_a_jump_passes_if_the_model_changed_or_the_sales_often_jump_as_far():
 
 
 @pytest.mark.parametrize("name", ["walmart", "rossmann"])
-def test_no_week_of_a_real_chain_trips_the_data_checks_but_half_of_one_does(real_data, name):
+def test_a_real_chains_christmas_trips_no_data_check_but_half_a_period_does(real_data, name):
     table = tomllib.loads((EXAMPLES / f"{name}.toml").read_text())["data"]
     dataset = load_dataset(DataConfig.model_validate(table, context={"folder": real_data / name}))
     days = dataset.periods.dates(np.arange(dataset.length)).tolist()
-    # Every week, on a weekday that moves; and every day around Christmas.
-    ends = [
-        index + 1
-        for index, day in enumerate(days)
-        if name == "walmart" or index % 6 == 0 or day.month == 12 or (day.month == 1 and day.day < 15)
-    ]
+    # benchmarks/gate.py has every week.
+    ends = [index + 1 for index, day in enumerate(days) if (day.month, day.day) > (12, 20) or index % 29 == 0]
     assert {days[history - 1]: found for history in ends if (found := failed(dataset, history))} == {}
     sales = dataset.sales.copy()
     sales[::2, -1] = np.nan

@@ -6,7 +6,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from storecast.config import load_config
-from storecast.runs.order import GateError, Order, read
+from storecast.runs.gate.check import GateError
+from storecast.runs.order import Order, read
 from storecast.runs.steps import run_plainly
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 
@@ -92,22 +93,51 @@ def test_a_failed_check_leaves_latest_alone_unless_it_is_overridden(chain):
     sales = weekly_sales(LAST + WEEK)
     chain.deliver(sales.filter((pl.col("week") <= LAST) | (pl.col("dept") == "food")))
     assert "half loaded" in chain.run("forecast", status=1)
-    assert (chain.target(), chain.runs()) == (before, [before])
+    assert chain.target() == before
     chain.run("forecast", "--override")
     assert chain.table("latest/checks").filter(~pl.col("passed"))["check"].to_list() == ["last period loaded"]
 
 
-def test_a_failed_check_stops_a_first_scheduled_run_but_is_only_told_to_a_first_run_by_hand(chain):
+def test_a_refused_first_run_is_saved_with_its_report_and_only_override_publishes_it(chain):
     chain.deliver(weekly_sales().filter((pl.col("week") < LAST) | (pl.col("dept") == "food")))
-    with pytest.raises(GateError, match="half loaded"):
-        scheduled(chain, LAST)
-    output = chain.run("forecast")
-    assert "FAILED" in output
+    output = chain.run("forecast", status=1)
+    (refused,) = chain.runs()
+    report = chain.out / "runs" / refused / "report.html"
     assert f"--as-of {LAST - WEEK} leaves it out" in output
-    assert "did not pass" in (chain.out / "latest/report.html").read_text()
-    assert "is published" in chain.run("forecast", "--models", "median")
+    assert str(report) in output
+    assert "did not pass" in report.read_text()
+    assert "refused" in chain.run("runs")
+    assert "--override" in chain.run("rollback", refused, status=2)
+    assert not (chain.out / "latest").exists()
+    chain.run("forecast", "--override")
+    overridden = chain.target()
+    chain.run("forecast", status=1)
     with pytest.raises(GateError, match="half loaded"):
         scheduled(chain, LAST)
+    assert chain.target() == overridden
+    chain.deliver(weekly_sales())
+    chain.run("forecast")
+
+
+def test_a_backtest_is_not_published_if_it_scores_a_half_loaded_week(chain):
+    chain.deliver(weekly_sales().filter((pl.col("week") < LAST) | (pl.col("dept") == "food")))
+    assert "half loaded" in chain.run("backtest", status=1)
+    assert not (chain.out / "backtest").exists()
+    chain.run("backtest", "--as-of", LAST - 5 * WEEK)
+    chain.run("backtest", "--override")
+    assert chain.manifest("backtest")["failed_checks"] == ["last period loaded"]
+
+
+def test_a_run_saves_the_sales_up_to_its_date(chain):
+    chain.run("forecast", "--as-of", LAST - WEEK)
+    expected = weekly_sales().filter(pl.col("week") < LAST).sort("store", "dept", "week")
+    assert_frame_equal(chain.table("latest/history"), expected)
+
+
+def test_a_second_run_on_one_date_is_compared_with_the_last_earlier_date(chain):
+    for back in (1, 0, 0):
+        chain.run("forecast", "--as-of", LAST - back * WEEK)
+    assert "as of 23 Jun 2024" in (chain.out / "latest/report.html").read_text()
 
 
 def test_an_old_date_is_published_in_an_empty_folder_and_later_only_by_the_rollback_it_names(chain):

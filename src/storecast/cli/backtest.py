@@ -16,6 +16,7 @@ from storecast.cli.running import execute, running
 @options.models_option
 @options.horizon_option
 @options.stores_option
+@click.option("--override", is_flag=True, help="Publish even if a check fails.")
 @options.workers_option
 @options.no_prefect_option
 def backtest_command(
@@ -27,6 +28,7 @@ def backtest_command(
     models: list[str] | None,
     horizon: int | None,
     stores: list[str] | None,
+    override: bool,
     workers: int | None,
     no_prefect: bool,
 ) -> None:
@@ -35,4 +37,5 @@ def backtest_command(
         settings = options.configured(config, models, workers, horizon)
         from storecast.runs.order import Order
 
-        execute(Order("backtest", settings, as_of, first, last, step, stores or ()), no_prefect=no_prefect)
+        order = Order("backtest", settings, as_of, first, last, step, stores or (), override=override)
+        execute(order, no_prefect=no_prefect)

@@ -53,24 +53,22 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
 def _published(config: Path) -> "Overview":
     settings = options.configured(config)
 
-    import polars as pl
-
     from storecast.data.load import load_dataset
     from storecast.pipeline.request import Request
     from storecast.report.overview import Overview
     from storecast.runs.folder import OutputFolder
     from storecast.runs.manifest import Manifest, layout
+    from storecast.runs.parquet import read_table
+    from storecast.runs.published import Published
 
-    runs = OutputFolder(settings.output.folder).published()
+    folder = OutputFolder(settings.output.folder)
+    runs = folder.published()
     if not runs:
         raise InputError(f"{settings.output.path} has no published forecast. Run `storecast forecast` first.")
     dataset = load_dataset(settings.data)
     latest, expected = Manifest.read(runs[-1]), layout(Request(settings, dataset, {}, ()))
-    earlier = next((run for run in reversed(runs) if Manifest.read(run).as_of < latest.as_of), None)
-    tables = {name: pl.read_parquet(runs[-1] / f"{name}.parquet", glob=False) for name in _TABLES}
-    previous = None
-    if earlier and Manifest.read(earlier).layout == expected:
-        previous = pl.read_parquet(earlier / "forecasts.parquet", glob=False)
+    tables = {name: read_table(runs[-1] / f"{name}.parquet") for name in _TABLES}
+    previous = Published(folder, expected).before(latest.as_of)
     overview = Overview(settings, dataset, tables, previous)
     if latest.layout != expected or overview.history < 1 or not len(overview.rows):
         raise InputError(

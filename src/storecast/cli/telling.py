@@ -22,9 +22,8 @@ def tell(outcomes: Sequence["Outcome"]) -> None:
 def _tell_findings(outcome: "Outcome") -> None:
     for warning in outcome.manifest.warnings:
         click.echo(f"Note: {warning}")
-    if "checks" in outcome.tables:
-        for name, passed, detail in outcome.tables["checks"].iter_rows():
-            click.echo(f"Check of {name}: {'passed' if passed else 'FAILED'}. {detail}")
+    for name, passed, detail in outcome.tables["checks"].iter_rows():
+        click.echo(f"Check of {name}: {'passed' if passed else 'FAILED'}. {detail}")
     if "leaderboard" in outcome.tables:
         board, metric = outcome.tables["leaderboard"], outcome.manifest.config["forecast"]["metric"]
         shown = dict.fromkeys(["model", metric, "wape", "bias", "coverage", "seconds"])
@@ -45,7 +44,7 @@ def _tell_files(outcome: "Outcome") -> None:
     for name in ("forecasts.parquet", "scores.parquet", "report.html"):
         if (outcome.path / name).exists():
             click.echo(f"  {folder / name}")
-    if outcome.withheld and not manifest.trial:
+    if outcome.withheld and not (manifest.trial or manifest.refused):
         click.echo(f"To publish it all the same: storecast rollback CONFIG {manifest.name}")
 
 

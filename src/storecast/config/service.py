@@ -3,11 +3,10 @@
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from storecast.config.section import Location, Section
+from storecast.config.section import Location, Section, Zone
 
 ONE_NATIVE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 """The environment of a process that fits: jobs fill the cores, and more threads only fight over them."""
@@ -56,26 +55,22 @@ class ScheduleConfig(Section):
     name: str | None = Field(None, pattern=r"^[\w .-]+$")
     """What the deployments' names start with; by default the config file's name."""
     cron: str = "0 6 * * 1"
-    timezone: str = "UTC"
+    timezone: Zone = "UTC"
     retries: int = Field(0, ge=0, le=50)
     """How many more times a scheduled run reads data that is missing or fails a check, before it fails."""
     retry_minutes: PositiveFloat = 30
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f'{name!r} is not a time zone; use a name such as "Europe/Berlin"') from None
-        return name
 
 
 class GateConfig(Section):
     late_days: int | None = Field(None, ge=0, le=3660)
     """How long after its end a period's sales may be missing; the default depends on the frequency."""
     min_loaded: float = Field(0.7, ge=0, le=1)
-    """The least share of its usual rows, and of its usual sales a row, that the last period must have."""
+    """The least share of its usual rows, and of its usual sales a row, that the last period must have.
+
+    Its inverse is the most, and 0 turns the check off.
+    """
+    max_restated: float = Field(0.15, gt=0, le=1)
+    """The greatest share of the sales that the published run saw by which today's may differ."""
     max_new: float = Field(0.5, ge=0, le=1)
     """The greatest share of the current series that may be new."""
     max_jump: float = Field(2, gt=1)

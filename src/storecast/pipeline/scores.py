@@ -33,7 +33,8 @@ def score_tables(
         labels = keys.gather(np.unique(codes, return_index=True)[1]).to_frame()
         return _long(labels, {name: card.per_group(codes) for name, card in pooled.items()})
 
-    stores = by_group(dataset.keys.to_series(0), dataset.key_codes[:, 0])
+    key = dataset.store_key or 0
+    stores = by_group(dataset.keys.to_series(key), dataset.key_codes[:, key])
     leads = pl.DataFrame({"lead": np.arange(1, max(window.horizon for window in request.windows) + 1)})
     return {
         "scores": scores,

@@ -3,11 +3,10 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import polars as pl
-
 from storecast.config import Config
 from storecast.errors import InputError
 from storecast.runs.folder import LINKS
+from storecast.runs.parquet import read_table
 from storecast.runs.spreadsheet import XLSX_ROWS, write_csv, write_xlsx
 from storecast.runs.submission import submission
 from storecast.runs.tuning import FOLDER
@@ -23,7 +22,7 @@ def export(config: Config, name: str, path: Path, *, raw: bool = False, force: b
     if path.is_dir() or (path.exists() and not force):
         raise InputError(f"{path} exists already. Choose another name, or replace a file with --force.")
     source = _find(config.output.folder, "latest/forecasts" if name == SUBMISSION else name)
-    table = pl.read_parquet(source, glob=False)
+    table = read_table(source)
     if name == SUBMISSION:
         table = submission(config, table)
     if suffix == ".xlsx" and len(table) > XLSX_ROWS:

@@ -4,14 +4,17 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from filecmp import cmpfiles
 from pathlib import Path
+from tempfile import mkdtemp
 
 import polars as pl
 from filelock import FileLock
 
 from storecast.errors import InputError
 from storecast.runs.manifest import FILE, Kind, Manifest
+from storecast.runs.parquet import read_table
 
 LINKS: dict[Kind, str] = {"forecast": "latest", "backtest": "backtest"}
 _DRAFT = ".draft"
@@ -31,7 +34,7 @@ class OutputFolder:
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise InputError(f"{nearest} is not a folder that can be written to. Change [output] path.")
         for kind, name in LINKS.items():
-            if (self.path / name).exists() and not (self.path / name).is_symlink():
+            if (self.path / name).exists() and not (self.path / name).is_symlink() and not self._copied(kind):
                 raise InputError(
                     f"{self.path / name} is where storecast keeps a link to the last {kind}, but is not a "
                     "link. Move it away, or change [output] path."
@@ -47,6 +50,7 @@ class OutputFolder:
             shutil.rmtree(self.path / _DRAFT, ignore_errors=True)
             (self.path / _DRAFT).mkdir()
             try:
+                self._relink()
                 yield
             finally:
                 shutil.rmtree(self.path / _DRAFT, ignore_errors=True)
@@ -78,28 +82,43 @@ class OutputFolder:
 
     def current(self, kind: Kind) -> Path | None:
         link = self.path / LINKS[kind]
-        return self.runs / link.readlink().name if link.is_symlink() and (link / FILE).exists() else None
+        if link.is_symlink():
+            return self.runs / link.readlink().name if (link / FILE).exists() else None
+        return self._copied(kind)
 
     def all(self) -> list[Path]:
         """Every run, oldest first."""
         return sorted(file.parent for file in self.runs.glob(f"*/{FILE}"))
 
+    def manifests(self) -> dict[Path, Manifest]:
+        """Of every run whose manifest can be read, oldest first."""
+        readable = {}
+        for run in self.all():
+            with suppress(InputError):
+                readable[run] = Manifest.read(run)
+        return readable
+
     def published(self) -> list[Path]:
-        """The forecasts that were published and not rolled back, in that order. The last is `latest`."""
+        """The forecasts that were published and not rolled back, in that order.
+
+        The last is `latest`, unless a copy has lost that link.
+        """
         latest, names = self.current("forecast"), self._listed()
-        if latest is None:
-            return []
-        earlier = names[: names.index(latest.name)] if latest.name in names else names
-        return [*(self.runs / name for name in earlier if (self.runs / name / FILE).exists()), latest]
+        if latest:
+            names = [*(names[: names.index(latest.name)] if latest.name in names else names), latest.name]
+        return [self.runs / name for name in names if (self.runs / name / FILE).exists()]
 
     def listing(self) -> pl.DataFrame:
         standing = dict.fromkeys(self.published(), "published")
         standing |= {run: name for kind, name in LINKS.items() if (run := self.current(kind))}
-        rows = []
+        rows: list[tuple[object, ...]] = []
+        manifests = self.manifests()
         for run in self.all():
-            manifest = Manifest.read(run)
-            status = standing.get(run, "trial" if manifest.trial else "saved")
-            rows.append((run.name, manifest.as_of, status, ",".join(manifest.models)))
+            if manifest := manifests.get(run):
+                status = "trial" if manifest.trial else "refused" if manifest.refused else "saved"
+                rows.append((run.name, manifest.as_of, standing.get(run, status), ",".join(manifest.models)))
+            else:
+                rows.append((run.name, None, "unreadable", ""))
         return pl.DataFrame(rows, ["run", "as_of", "status", "models"], orient="row")
 
     def roll_back(self, name: str | None = None) -> Path:
@@ -113,22 +132,46 @@ class OutputFolder:
         manifest = Manifest.read(run)
         if manifest.kind != "forecast" or manifest.trial:
             raise InputError(f"{name} is a backtest or a trial, and cannot be published. Name a forecast.")
+        if manifest.refused:
+            raise InputError(
+                f"{run.name} failed the check of {manifest.failed_checks[0]}. To publish past a check, "
+                "run the forecast again with --override."
+            )
+        read_table(run / "forecasts.parquet")
         self.point("forecast", run)
         return run
 
     def retain(self, count: int) -> None:
         """Keep the current runs and the last `count` of each class, so that trials push out no forecast."""
         published, classes = set(self.published()), defaultdict(list)
-        for run in self.all():
-            manifest = Manifest.read(run)
-            classes[manifest.kind, manifest.trial, run in published].append(run)
+        for run, manifest in self.manifests().items():
+            classes[manifest.kind, manifest.trial, manifest.refused, run in published].append(run)
         for runs in classes.values():
             for run in set(runs[:-count]) - {self.current(kind) for kind in LINKS}:
                 run.rename(self.path / _DRAFT / run.name)
 
+    def _copied(self, kind: Kind) -> Path | None:
+        """The run of which a copy stands in the place of a link, as after `cp -rL` or a zip."""
+        place = self.path / LINKS[kind]
+        if place.is_symlink() or not (place / FILE).exists():
+            return None
+        run = self.runs / Manifest.read(place).name
+        return run if (run / FILE).exists() else None
+
+    def _relink(self) -> None:
+        """Put links back in the place of copies. A copy that differs from its run is kept beside it."""
+        for kind, name in LINKS.items():
+            if run := self._copied(kind):
+                copy = self.path / name
+                _, *different = cmpfiles(copy, run, [file.name for file in copy.iterdir()], shallow=False)
+                copy.rename(
+                    mkdtemp(prefix=f"{name}-copy-", dir=self.path / ("" if any(different) else _DRAFT))
+                )
+                self.point(kind, run)
+
     def _listed(self) -> list[str]:
         history = self.path / _HISTORY
-        return history.read_text().split() if history.exists() else []
+        return history.read_text(errors="replace").replace("\0", " ").split() if history.exists() else []
 
 
 def _replace(source: Path, target: Path) -> Path:

@@ -49,6 +49,8 @@ class Manifest(BaseModel):
     """The keys, date, target and frequency. Only runs with the same layout are compared."""
     scheduled: bool = False
     trial: bool = False
+    failed_checks: tuple[str, ...] = ()
+    override: bool = False
     stores: tuple[str, ...] = ()
     models: tuple[str, ...]
     config: dict[str, Any] = Field(default_factory=dict)
@@ -58,6 +60,10 @@ class Manifest(BaseModel):
     timings: dict[str, float] = Field(default_factory=dict)
     fit_seconds: dict[str, float] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+
+    @property
+    def refused(self) -> bool:
+        return bool(self.failed_checks) and not self.override
 
     @property
     def name(self) -> str:
@@ -71,7 +77,7 @@ class Manifest(BaseModel):
             found = fields["format_version"]
             if found <= FORMAT:
                 return cls.model_validate(fields)
-        except (ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
                 f"{run / FILE} is damaged. Restore it, or move that run out of the output folder."
             ) from None

@@ -6,16 +6,20 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
-import polars as pl
 
 from storecast.config import Config
 from storecast.data.dataset import Dataset
 from storecast.data.load import load_dataset
-from storecast.errors import InputError, RunError
+from storecast.errors import InputError
 from storecast.pipeline.request import Request, backtest_request, forecast_request
 from storecast.runs.folder import OutputFolder
-from storecast.runs.gate import Check, data_checks, freshness
-from storecast.runs.manifest import Kind, Manifest
+from storecast.runs.gate.check import Check, GateError
+from storecast.runs.gate.data import data_checks, freshness
+from storecast.runs.gate.history import same_history
+from storecast.runs.gate.last_period import LAST_PERIOD
+from storecast.runs.gate.planned import planned_values
+from storecast.runs.manifest import Kind, Manifest, layout
+from storecast.runs.published import Published
 
 
 @dataclass(frozen=True)
@@ -42,19 +46,6 @@ class Order:
         return self.trial or bool(self.stores)
 
 
-class GateError(RunError):
-    def __init__(self, checks: Sequence[Check]) -> None:
-        super().__init__(checks)
-        self.checks = checks
-
-    def __str__(self) -> str:
-        reasons = " ".join(check.detail for check in self.checks if not check.passed)
-        return (
-            f"Nothing was published. {reasons} Mend the data and run again; "
-            "if it is right, run by hand with override (--override)."
-        )
-
-
 @dataclass(frozen=True)
 class Run:
     order: Order
@@ -62,27 +53,16 @@ class Run:
     checks: list[Check]
     timings: dict[str, float] = field(default_factory=dict)
     """Seconds by step; each step adds its own."""
+    warnings: Sequence[str] = ()
     started: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @property
     def as_of(self) -> date:
         return self.request.windows[-1].as_of
 
-    def enforce(self, checks: Sequence[Check]) -> None:
-        """Raise GateError if a check failed, unless the run overrides them or will not be published."""
-        failed = {check for check in checks if not check.passed}
-        if failed and not (self.order.override or self.withheld() or self._no_worse(failed)):
-            raise GateError(checks)
-
-    def _no_worse(self, failed: set[Check]) -> bool:
-        """Whether a run by hand, whose user sees what failed, replaces nothing or a forecast with the same faults."""
-        if self.order.scheduled:
-            return False
-        latest = self.order.folder.current("forecast")
-        if latest is None:
-            return True
-        file = latest / "checks.parquet"
-        return file.exists() and failed <= set(pl.read_parquet(file, glob=False).rows())
+    def refused(self, checks: Sequence[Check]) -> bool:
+        """Whether a failed check stops a run that would otherwise be published."""
+        return not (all(check.passed for check in checks) or self.order.override or self.withheld())
 
     def withheld(self) -> str | None:
         """Why this run may not become the current one of its kind, if it may not."""
@@ -102,9 +82,11 @@ def read(order: Order) -> Run:
     start, config = time.perf_counter(), order.config
     order.folder.verify()
     dataset = _subset(load_dataset(config.data), order.stores)
-    checks = []
+    checks: list[Check] = []
     if order.kind == "backtest":
         request = backtest_request(config, dataset, [*order.as_of, *_range(order, dataset)] or None)
+        if max(window.width for window in request.windows) >= dataset.length:
+            checks = data_checks(dataset, dataset.length, config.gate)[:1]
     else:
         as_of = order.as_of[0] if order.as_of else _default_as_of(order, dataset)
         # Once published, a mistyped year would hold back every run until then. A day allows for time zones.
@@ -113,14 +95,22 @@ def read(order: Order) -> Run:
                 f"The as-of date {as_of} has not come yet, and the sales end on {dataset.last_day}. "
                 "Give the last day known, or none."
             )
-        checks = data_checks(dataset, max(1, dataset.periods.ended_by(as_of)), config.gate)
+        checks = data_checks(
+            dataset, max(1, dataset.periods.ended_by(as_of)), config.gate, _accepted(order, dataset)
+        )
         if order.scheduled:
             checks.insert(0, freshness(dataset, as_of, config.gate))
             # Stale data also lacks the horizon's known values, and that error would hide the cause.
             if not checks[0].passed:
                 raise GateError(checks)
         request = forecast_request(config, dataset, as_of)
-    return Run(order, request, checks, {"read": time.perf_counter() - start})
+        checks.append(planned_values(dataset, request.windows[0]))
+    published = Published(order.folder, layout(request))
+    if order.kind == "forecast" and not order.stores and (seen := published.last("history")):
+        manifest, history = seen
+        length = min(request.windows[0].history, dataset.length)
+        checks.append(same_history(dataset, length, history, not manifest.failed_checks, config.gate))
+    return Run(order, request, checks, {"read": time.perf_counter() - start}, published.warnings)
 
 
 def _default_as_of(order: Order, dataset: Dataset) -> date:
@@ -135,10 +125,17 @@ def _default_as_of(order: Order, dataset: Dataset) -> date:
     return dataset.last_day
 
 
+def _accepted(order: Order, dataset: Dataset) -> int:
+    latest = order.folder.current("forecast")
+    if latest and LAST_PERIOD in (published := Manifest.read(latest)).failed_checks:
+        return dataset.periods.ended_by(published.sales_until)
+    return 0
+
+
 def _subset(dataset: Dataset, stores: Sequence[str]) -> Dataset:
     if not stores:
         return dataset
-    column = dataset.keys.to_series()
+    column = dataset.keys.to_series(dataset.store_key or 0)
     if unknown := sorted(set(stores) - set(column)):
         raise InputError(
             f"The column {column.name} has no {unknown[0]!r}. Name stores as the data does, such as {column[0]!r}."

@@ -11,15 +11,20 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from storecast.config import Config
+from storecast.errors import RunError
 from storecast.lifetime import deadline
 from storecast.pipeline.jobs import Map
 from storecast.pipeline.pool import Pool
 from storecast.pipeline.run import Result, run_backtest, run_forecast
 from storecast.pipeline.store import Store
 from storecast.runs.baseline import baseline
-from storecast.runs.gate import checks_table, total_check
+from storecast.runs.gate.check import Check, GateError, checks_table
+from storecast.runs.gate.forecast import rows_check, total_check
+from storecast.runs.gate.history import history_table
 from storecast.runs.manifest import Manifest, layout
 from storecast.runs.order import Run
+from storecast.runs.parquet import write_table
+from storecast.runs.published import Published
 from storecast.runs.track_record import track_record
 
 if TYPE_CHECKING:
@@ -44,7 +49,6 @@ def run_plainly(run: Run) -> Outcome:
     """Without Prefect."""
     settings = run.order.config.run
     with deadline(settings.deadline_minutes):
-        run.enforce(run.checks)
         with Pool(settings) as pool:
             result = compute(run, pool.map)
         return publish(run, result)
@@ -62,56 +66,67 @@ def work_store(config: Config) -> Iterator[Store]:
 def compute(run: Run, map_jobs: Map) -> Result:
     start = time.perf_counter()
     with work_store(run.order.config) as store:
-        result = (run_backtest if run.order.kind == "backtest" else run_forecast)(
-            run.request, store, map_jobs
-        )
+        try:
+            result = (run_backtest if run.order.kind == "backtest" else run_forecast)(
+                run.request, store, map_jobs
+            )
+        except RunError as error:
+            # The fault in the data is the likely cause.
+            if run.refused(run.checks):
+                raise GateError(run.checks) from error
+            raise
         result.tables["baseline"] = baseline(run.request, result.tables, store)
     run.timings["compute"] = time.perf_counter() - start
     return result
 
 
 def publish(run: Run, result: Result) -> Outcome:
-    """Save the run, and move its link to it if it may be published. Raises GateError before it writes."""
+    """Save the run, and move its link to it if it may be published. Raises GateError once a refused run is saved."""
     start, order, folder = time.perf_counter(), run.order, run.order.folder
     with folder.locked():
-        tables, previous = result.tables, None
+        published = Published(folder, layout(run.request))
+        tables, checks, previous = dict(result.tables), run.checks, None
         if order.kind == "forecast":
-            tables, previous = _reviewed(run, tables)
+            checks = [*checks, *_forecast_checks(run, tables["forecasts"], published)]
+            tables |= track_record(run.request, published)
+            previous = published.before(run.as_of)
+        tables["checks"] = checks_table(checks)
         draft = folder.draft()
         for name, table in tables.items():
             write_table(table, draft / f"{name}.parquet")
+        write_table(_history(run), draft / "history.parquet")
         report, warnings = _report(run, tables, previous, draft / "report.html")
         run.timings["publish"] = time.perf_counter() - start
-        manifest, withheld = _manifest(run, result, warnings), run.withheld()
+        manifest = _manifest(run, result, checks, [*run.warnings, *published.warnings, *warnings])
+        withheld, refused = run.withheld(), run.refused(checks)
         path = folder.commit(draft, manifest)
-        if not withheld:
+        if not (withheld or refused):
             folder.point(order.kind, path)
         if order.config.output.keep:
             folder.retain(order.config.output.keep)
+    if refused:
+        raise GateError(checks, path / "report.html" if report else path)
     return Outcome(path, manifest, tables, report, withheld)
 
 
-def write_table(table: pl.DataFrame, path: Path) -> None:
-    try:
-        with path.open("wb") as file:
-            table.write_parquet(file)
-    except pl.exceptions.ComputeError as error:  # How polars tells of a full disk.
-        raise OSError(f"{path} could not be written: {error}") from None
+def _history(run: Run) -> pl.LazyFrame:
+    """A backtest's runs on through its folds."""
+    request = run.request
+    length = max(
+        window.width if run.order.kind == "backtest" else window.history for window in request.windows
+    )
+    return history_table(request.dataset, length, request.config.data.target)
 
 
-def _reviewed(run: Run, tables: Tables) -> tuple[Tables, pl.DataFrame | None]:
-    """`tables` with the checks and the track record; and the published forecast, if it is comparable."""
-    request, published = run.request, run.order.folder.published()
-    earlier = {
-        path: manifest for path in published if (manifest := Manifest.read(path)).layout == layout(request)
-    }
-    previous = None
-    if published and published[-1] in earlier:
-        previous = pl.read_parquet(published[-1] / "forecasts.parquet", glob=False)
-    history, gate = request.windows[0].history, request.config.gate
-    checks = [*run.checks, total_check(request.dataset, history, tables["forecasts"], previous, gate)]
-    run.enforce(checks)
-    return tables | track_record(request, earlier) | {"checks": checks_table(checks)}, previous
+def _forecast_checks(run: Run, forecasts: pl.DataFrame, published: Published) -> list[Check]:
+    request, config = run.request, run.request.config
+    manifest, previous = published.last("forecasts") or (None, None)
+    checks = [total_check(request.dataset, request.windows[0].history, forecasts, previous, config.gate)]
+    if manifest and previous is not None and not run.order.stores:
+        horizon = config.forecast.horizon
+        asked = horizon / manifest.config.get("forecast", {}).get("horizon", horizon)
+        checks.append(rows_check(forecasts, previous, request.dataset, asked))
+    return checks
 
 
 def _report(
@@ -137,7 +152,7 @@ def _report(
     return report, []
 
 
-def _manifest(run: Run, result: Result, warnings: list[str]) -> Manifest:
+def _manifest(run: Run, result: Result, checks: list[Check], warnings: list[str]) -> Manifest:
     order, request, dataset = run.order, run.request, run.request.dataset
     return Manifest(
         kind=order.kind,
@@ -147,6 +162,8 @@ def _manifest(run: Run, result: Result, warnings: list[str]) -> Manifest:
         layout=layout(request),
         scheduled=order.scheduled,
         trial=order.is_trial,
+        failed_checks=tuple(check.check for check in checks if not check.passed),
+        override=order.override,
         stores=tuple(order.stores),
         models=tuple(request.models),
         config=order.config.model_dump(mode="json"),
@@ -154,5 +171,5 @@ def _manifest(run: Run, result: Result, warnings: list[str]) -> Manifest:
         jobs={"fitted": result.fitted, "reused": result.reused},
         timings=run.timings,
         fit_seconds=result.seconds,
-        warnings=(*dataset.notes, *warnings),
+        warnings=tuple(dict.fromkeys((*dataset.notes, *warnings))),
     )

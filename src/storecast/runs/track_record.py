@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import reduce
 from operator import add
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,9 +14,9 @@ from storecast.evaluation.metrics import Scorecard, Truth, score
 from storecast.pipeline.request import Request
 from storecast.pipeline.tables import quantile_column
 from storecast.runs.baseline import BASELINE
-from storecast.runs.manifest import Manifest
+from storecast.runs.published import Published
 
-_FILES = {"published": "forecasts.parquet", BASELINE: "baseline.parquet"}
+_TABLES = {"published": "forecasts", BASELINE: "baseline"}
 _METRICS = ("wape", "mae", "bias", "coverage")
 _MOST_RUNS = 52
 _BY_LEAD = pl.Schema(
@@ -26,35 +25,38 @@ _BY_LEAD = pl.Schema(
 _BY_SERIES = pl.Schema({"count": pl.Int64, "bias": pl.Float64, "outside": pl.Float64})
 
 
-def track_record(request: Request, published: Mapping[Path, Manifest]) -> dict[str, pl.DataFrame]:
-    """`published` is in order of publication; of several runs with one as-of date, the last one stood."""
+def track_record(request: Request, published: Published) -> dict[str, pl.DataFrame]:
+    """Of several runs with one as-of date, the last one stood."""
     dataset = request.dataset
     length = min(request.windows[0].history, dataset.length)
-    histories = {
-        dataset.periods.ended_by(manifest.as_of): path
-        for path, manifest in published.items()
-        # Someone who frees space by hand must not stop next week's forecast.
-        if all((path / file).exists() for file in _FILES.values())
-    }
-    due = [(history, path) for history, path in histories.items() if 0 < history < length][-_MOST_RUNS:]
-    if not due:
+    histories = {dataset.periods.ended_by(manifest.as_of): run for run, manifest in published.runs.items()}
+    due = [(history, run) for history, run in histories.items() if 0 < history < length][-_MOST_RUNS:]
+    actual, levels = actuals(dataset, length if due else 1), request.config.forecast.quantiles
+    scored = []
+    for history, run in due:
+        tables = {
+            model: table
+            for model, name in _TABLES.items()
+            if (table := published.table(run, name)) is not None
+        }
+        if len(tables) == len(_TABLES):
+            scored.append(
+                {model: _card(dataset, actual, history, table, levels) for model, table in tables.items()}
+            )
+    if not scored:
         empty = dataset.keys.clear().hstack(_BY_SERIES.to_frame())
         return {"track_record": _BY_LEAD.to_frame(), "track_record_by_series": empty}
-    actual, levels = actuals(dataset, length), request.config.forecast.quantiles
-    cards = {
-        model: reduce(add, (_card(dataset, actual, history, path / file, levels) for history, path in due))
-        for model, file in _FILES.items()
-    }
+    cards = {model: reduce(add, (each[model] for each in scored)) for model in _TABLES}
     return {
         "track_record": _by_lead(cards),
         "track_record_by_series": _by_series(dataset, cards["published"]),
     }
 
 
-def _card(dataset: Dataset, actual: Array, history: int, file: Path, levels: tuple[float, ...]) -> Scorecard:
-    table = pl.read_parquet(file, glob=False).join(
-        dataset.keys.with_row_index(" row"), on=dataset.keys.columns
-    )
+def _card(
+    dataset: Dataset, actual: Array, history: int, saved: pl.DataFrame, levels: tuple[float, ...]
+) -> Scorecard:
+    table = saved.join(dataset.keys.with_row_index(" row"), on=dataset.keys.columns)
     leads = dataset.periods.containing(table[dataset.date_name].to_numpy()) - history
     arrived = (leads >= 0) & (leads < actual.shape[1] - history)
     cells, width = (table[" row"].to_numpy()[arrived], leads[arrived]), int(leads[arrived].max(initial=0)) + 1

@@ -1,5 +1,6 @@
 """A grid search as a run: it shares a backtest's stored fits, publishes nothing, and writes the folder `tune`."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,10 @@ from storecast.errors import InputError
 from storecast.pipeline.jobs import Map
 from storecast.pipeline.tuning import Search, shuffled_errors
 from storecast.runs.order import Order, Run
-from storecast.runs.steps import compute, work_store, write_table
+from storecast.runs.parquet import write_table
+from storecast.runs.steps import compute, work_store
+
+log = logging.getLogger(__name__)
 
 FOLDER = "tune"
 
@@ -30,6 +34,9 @@ def tuning_order(search: Search, stores: Sequence[str]) -> Order:
 
 def tune(search: Search, run: Run, map_jobs: Map) -> Tuned:
     """The winner is chosen on the time folds alone."""
+    for check in run.checks:
+        if not check.passed:
+            log.warning("%s The last fold is scored against it.", check.detail)
     made, metric = compute(run, map_jobs).tables, search.config.forecast.metric
     tables = {name: made[name] for name in ("leaderboard", "scores")}
     if tables["leaderboard"][metric].is_null().all():

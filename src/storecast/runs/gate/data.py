@@ -1,0 +1,71 @@
+"""The checks that need only the data, and so come before any fit."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array, group_sums
+from storecast.config.service import GateConfig
+from storecast.data.cut import SHORT
+from storecast.data.dataset import Dataset
+from storecast.data.demand import silent_stores
+from storecast.runs.gate.check import Check
+from storecast.runs.gate.last_period import last_period
+
+# Daily data allows for a weekend and a holiday without rows, and monthly data for closing the books.
+_LATE_DAYS = {"daily": 3, "weekly": 0, "monthly": 7}
+_FEW_STORES = 0.2
+_LATELY = 9
+
+
+def freshness(dataset: Dataset, as_of: date, gate: GateConfig) -> Check:
+    periods = dataset.periods
+    late = _LATE_DAYS[periods.frequency] if gate.late_days is None else gate.late_days
+    due = periods.ended_by(as_of - timedelta(late))
+    detail = f"Sales reach {dataset.last_day}; as of {as_of} they are due up to {periods.last_day(due)}."
+    passed = dataset.length >= due
+    return Check("fresh data", passed, detail if passed else f"The data is stale. {detail}")
+
+
+def data_checks(dataset: Dataset, history: int, gate: GateConfig, accepted: int = 0) -> list[Check]:
+    """Checks of the first `history` periods, which see no later one.
+
+    `accepted` is the number of periods that the published forecast saw, if it failed on the last of them.
+    """
+    length = min(history, dataset.length)
+    has_row = ~np.isnan(dataset.sales[:, :length])
+    stores = dataset.store_codes
+    silent = silent_stores(dataset, length)[:, -dataset.periods.week :]
+    # A few missing feeds are named and forecast around. Many are a half-loaded period.
+    sent = group_sums(has_row[:, :: -dataset.periods.week][:, :_LATELY], stores) > 0
+    missing = sent.any(axis=1) & ~sent[:, 0]
+    few = sent[:, 0].any() and missing.sum() <= max(1, _FEW_STORES * sent.any(axis=1).sum())
+    judged = ~(missing & few)[stores]
+    names = dataset.keys.to_series() if dataset.store is None else dataset.store
+    named = names.gather(np.flatnonzero(silent[stores].any(axis=1)))
+    return [
+        last_period(dataset, length, judged, gate.min_loaded, accepted),
+        _new_series(dataset, has_row, gate),
+        _feeds(named.unique(maintain_order=True)),
+    ]
+
+
+def _new_series(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:
+    recent = max(SHORT, dataset.periods.span(28))
+    current = has_row[:, -dataset.periods.week :].any(axis=1)
+    new = current & ~has_row[:, :-recent].any(axis=1)
+    passed = has_row.shape[1] <= 2 * recent or new.sum() <= gate.max_new * current.sum()
+    detail = f"{new.sum():,} of the {current.sum():,} current series began in the last {recent} periods."
+    return Check(
+        "known series", bool(passed), detail if passed else f"Most series are new: did ids change? {detail}"
+    )
+
+
+def _feeds(stores: pl.Series) -> Check:
+    if stores.is_empty():
+        return Check("store feeds", True, "No store's feed is missing.")
+    names = ", ".join(stores.head(200)) + (f" and {len(stores) - 200} more" if len(stores) > 200 else "")
+    return Check(
+        "store feeds", True, f"No rows came from {stores.name} {names}: treated as unknown, not zero."
+    )

@@ -1,0 +1,70 @@
+"""The levels at which the gate looks: the chain, and the values of each key and of the group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from storecast.arrays import Array, group_sums
+from storecast.data.dataset import Dataset
+
+PART_LIMIT = 5.0
+"""The least factor by which one store or group must move: they swing further than the chain."""
+_OF_MEAN_UNIT = 0.1
+_OF_CHAIN = 0.002
+
+
+@dataclass(frozen=True)
+class Level:
+    column: str | None
+    """None for the chain, which is one unit."""
+    names: pl.Series
+    """[unit]."""
+    codes: Array
+    """[series] its unit."""
+    stores: bool = False
+
+    def sums(self, values: Array) -> Array:
+        return group_sums(values, self.codes)
+
+    def name(self, unit: int) -> str:
+        return f"{self.column} {self.names[unit]}" if self.column else "the chain"
+
+    def matters(self, change: Array, usual: Array) -> Array:
+        """[unit, ...] whether a change is worth stopping a run for, given every unit's usual amount.
+
+        Products come and go, so one must also weigh in the chain, and have more than one series.
+        """
+        total = np.nansum(usual, axis=0)
+        large = np.abs(change) > _OF_MEAN_UNIT * total / np.maximum((usual > 0).sum(axis=0), 1)
+        if self.stores or not self.column:
+            return np.asarray(large)
+        several = np.bincount(self.codes) > 1
+        return np.asarray((large & (np.abs(change) > _OF_CHAIN * total)).T & several).T
+
+
+def labels_of(dataset: Dataset) -> pl.DataFrame:
+    """The keys, and the group."""
+    return dataset.keys if dataset.group is None else dataset.keys.with_columns(dataset.group)
+
+
+def levels(labels: pl.DataFrame, dataset: Dataset) -> list[Level]:
+    """`labels` has a row for each series, which need not be those of `dataset`."""
+    store = None if dataset.store is None else dataset.store.name
+    found = [Level(None, pl.Series([""]), np.zeros(len(labels), np.int32))]
+    for column in labels.fill_null(""):
+        if len(names := column.unique().sort()) > 1:
+            codes = (column.rank("dense").cast(pl.Int32) - 1).to_numpy()
+            found.append(Level(column.name, names, codes, column.name == store))
+    return found
+
+
+def apart(now: Array | float, before: Array | float, factor: float) -> Array:
+    """Whether one is more than `factor` times the other."""
+    return np.asarray(np.maximum(now, before) > factor * np.minimum(now, before))
+
+
+def named(level: Level, faulty: Array, change: Array) -> tuple[int, str]:
+    """The faulty unit with the largest change, and its name with the count of the others."""
+    unit, others = int(np.where(faulty, np.abs(change), -1).argmax()), int(faulty.sum()) - 1
+    return unit, level.name(unit) + (f" (and {others:,} more)" if others else "")

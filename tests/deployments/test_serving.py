@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
+import polars as pl
 import psutil
 import pytest
 from polars.testing import assert_frame_equal
@@ -26,7 +27,10 @@ def served(tmp_path_factory):
             folder / "clock", weekly_sales(date.today() + WEEK), NEVER + f'timezone = "{ZONE}"'
         ),
         "late": Chain.at(folder / "late", settings=NEVER + 'timezone = "Asia/Tokyo"'),
-        **{name: Chain.at(folder / name, settings=NEVER) for name in ("form", "same", "stale", "slow")},
+        **{
+            name: Chain.at(folder / name, settings=NEVER)
+            for name in ("form", "same", "stale", "half", "slow")
+        },
     }
     with serving(folder, *(chain.config for chain in chains.values())) as (process, api):
         api.deployment("slow-backfill")
@@ -105,6 +109,19 @@ def test_a_scheduled_run_on_stale_data_retries_then_fails_with_the_reason_and_le
     assert "stale" in served.api.artifacts(run)["checks"]
     assert until(lambda: [task for task in served.api.of_run("task_runs", run) if task["run_count"] == 2])
     assert served.stale.runs() == [served.stale.target()]
+
+
+def test_a_scheduled_run_on_half_a_week_retries_then_fails_and_saves_the_refused_run(served):
+    served.half.configure(NEVER + "retries = 1\nretry_minutes = 0.01", ["naive"])
+    served.half.deliver(weekly_sales().filter((pl.col("week") < LAST) | (pl.col("dept") == "food")))
+    run = served.api.start("half-weekly", scheduled_at("2024-07-01T06:00:00Z"))
+    state = served.api.ended(run)
+    (refused,) = served.half.runs()
+    assert state["type"] == "FAILED"
+    assert f"{refused}/report.html" in state["message"]
+    assert "half loaded" in served.api.artifacts(run)["checks"]
+    assert until(lambda: [task for task in served.api.of_run("task_runs", run) if task["run_count"] == 2])
+    assert not (served.half.out / "latest").exists()
 
 
 def test_a_run_past_its_deadline_fails_and_the_next_one_gets_its_turn(served):

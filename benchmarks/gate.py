@@ -13,14 +13,14 @@ import polars as pl
 
 from benchmarks.datasets import CONTESTS
 from benchmarks.measure import DATA, print_table
-from storecast.arrays import fill, known_mean, last_true
+from storecast.combine.tables import cell_labels
 from storecast.config.data import DataConfig
 from storecast.config.service import GateConfig
-from storecast.data.cut import Window
-from storecast.data.dataset import Dataset
-from storecast.data.demand import demand
-from storecast.data.load import load_dataset
-from storecast.pipeline.tables import cell_labels
+from storecast.ingest.load import load_dataset
+from storecast.numerics.arrays import fill, known_mean, last_true
+from storecast.panel.cut import Window
+from storecast.panel.dataset import Dataset
+from storecast.panel.demand import demand
 from storecast.runs.gate.data import data_checks
 from storecast.runs.gate.forecast import rows_check, total_check
 from storecast.runs.gate.planned import planned_values

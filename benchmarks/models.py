@@ -14,17 +14,17 @@ from benchmarks import plain
 from benchmarks.datasets import CONTESTS
 from benchmarks.measure import STORECAST, Cost, measure, print_table
 from benchmarks.studies import chosen_rows, dataset, every, example, fold_scores
-from storecast.config import load_config
 from storecast.config.service import RunConfig
-from storecast.data.cut import Window, cut
-from storecast.data.dataset import Dataset
-from storecast.data.load import load_dataset
-from storecast.data.panel import Panel
-from storecast.models.croston import Croston
-from storecast.models.ets import Ets
-from storecast.models.random_forest import RandomForest
-from storecast.models.seasonal_naive import SeasonalNaive
-from storecast.pipeline.request import backtest_request
+from storecast.evaluation.folds import backtest_request
+from storecast.ingest.load import load_dataset
+from storecast.models.baselines.seasonal_naive import SeasonalNaive
+from storecast.models.regression.random_forest import RandomForest
+from storecast.models.statistical.croston import Croston
+from storecast.models.statistical.ets import Ets
+from storecast.panel.cut import Window, cut
+from storecast.panel.dataset import Dataset
+from storecast.panel.panel import Panel
+from storecast.settings import load_config
 
 Rows = Iterator[tuple[str, float, str, float, str]]
 """What was run and its seconds, the peer and its seconds, and a note."""

@@ -13,15 +13,15 @@ from mlforecast import MLForecast
 from mlforecast.lag_transforms import ExponentiallyWeightedMean, RollingMean
 from mlforecast.target_transforms import LocalStandardScaler
 
-from storecast.arrays import carry_forward
-from storecast.config import load_config
-from storecast.data.cut import cut
-from storecast.data.load import load_dataset
-from storecast.data.panel import Panel
+from storecast.engine.series_state import SeriesState
+from storecast.evaluation.folds import backtest_request
 from storecast.evaluation.metrics import score
-from storecast.pipeline.request import backtest_request
-from storecast.pipeline.run import truth_of
-from storecast.pipeline.standing import Standing
+from storecast.ingest.load import load_dataset
+from storecast.numerics.arrays import carry_forward
+from storecast.panel.cut import cut
+from storecast.panel.panel import Panel
+from storecast.runs.compute import truth_of
+from storecast.settings import load_config
 
 # Lags, the windows of the rolling means, and date features.
 SET_UPS = {
@@ -78,7 +78,7 @@ def main(path: Path) -> None:
         forecast[known.rows] = (
             frames[-1]["forecast"].fillna(0).clip(lower=0).to_numpy().reshape(-1, window.horizon)
         )
-        truth = truth_of(dataset, Standing.of(known, dataset.periods))
+        truth = truth_of(dataset, SeriesState.of(known, dataset.periods))
         scores.append(score(truth, forecast * known.open).overall()[config.forecast.metric])
     pd.concat(frames).to_parquet(path.with_name("peer.parquet"))
     print(np.mean(scores))

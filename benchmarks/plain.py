@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from storecast.arrays import Array
-from storecast.data.panel import Panel
 from storecast.features.calendar import calendar
-from storecast.models.random_forest import RandomForest
+from storecast.models.regression.random_forest import RandomForest
+from storecast.numerics.arrays import Array
+from storecast.panel.panel import Panel
 
 _LAGS = (91, 98, 105, 112, 119, 126, 182, 364, 546, 728)
 _MEAN_LAGS = (91, 98, 105, 112, 180, 270, 365, 546, 728)

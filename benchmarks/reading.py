@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.measure import DATA, STORECAST, Cost, measure, print_table
 from storecast.config.data import DataConfig
-from storecast.data.load import load_dataset
+from storecast.ingest.load import load_dataset
 
 ROSSMANN = {
     "keys": ["Store"],

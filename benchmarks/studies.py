@@ -11,24 +11,25 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import DATA, ROOT, print_table
-from storecast.arrays import Array
-from storecast.config import Config, parse_config
-from storecast.data.cut import Window, cut
-from storecast.data.dataset import Dataset, padded
-from storecast.data.load import load_dataset
-from storecast.data.panel import Panel
+from storecast.config import Config
+from storecast.engine.cache import FitCache
+from storecast.engine.pool import Pool
+from storecast.evaluation.folds import backtest_request
 from storecast.evaluation.metrics import HOLIDAY_WEIGHT
+from storecast.evaluation.search import shuffled_errors
+from storecast.ingest.load import load_dataset
+from storecast.models.baselines.mean import Mean
+from storecast.models.baselines.median import Median
+from storecast.models.baselines.naive import Naive
 from storecast.models.imputation import impute
-from storecast.models.linear import Linear
-from storecast.models.mean import Mean
-from storecast.models.median import Median
-from storecast.models.naive import Naive
-from storecast.models.svd_linear import SvdLinear
-from storecast.pipeline.pool import Pool
-from storecast.pipeline.request import backtest_request
-from storecast.pipeline.run import run_backtest
-from storecast.pipeline.store import Store
-from storecast.pipeline.tuning import shuffled_errors
+from storecast.models.regression.linear import Linear
+from storecast.models.regression.svd_linear import SvdLinear
+from storecast.numerics.arrays import Array
+from storecast.panel.cut import Window, cut
+from storecast.panel.dataset import Dataset, padded
+from storecast.panel.panel import Panel
+from storecast.runs.compute import run_backtest
+from storecast.settings import parse_config
 
 Rows = Iterator[tuple[str, object, object]]
 
@@ -105,8 +106,8 @@ def chosen_rows(sections: Mapping[str, Callable[[], Iterator[Any]]]) -> Iterator
 
 def fold_scores(config: Config, data: Dataset) -> dict[str, list[float]]:
     """Each model's score in each fold, through the whole pipeline."""
-    with TemporaryDirectory() as folder, Store(folder) as store, Pool(config.run) as pool:
-        scores = run_backtest(backtest_request(config, data), store, pool.map).tables["scores"]
+    with TemporaryDirectory() as folder, FitCache(folder) as cache, Pool(config.run) as pool:
+        scores = run_backtest(backtest_request(config, data), cache, pool.map).tables["scores"]
     scores = scores.filter(metric=config.forecast.metric)
     return {name: scores.filter(model=name)["value"].to_list() for name in config.forecast.models}
 
@@ -152,8 +153,8 @@ def mean_in_sample(data: Dataset) -> Array:
 def shuffled_rmse(data: Dataset, *models: str) -> dict[str, list[float]]:
     """Each model's RMSE for each store, in ten shuffled folds."""
     config = example("rossmann", *models)
-    with TemporaryDirectory() as folder, Store(folder) as store, Pool(config.run) as pool:
-        errors = shuffled_errors(backtest_request(config, data), 10, store, pool.map)
+    with TemporaryDirectory() as folder, FitCache(folder) as cache, Pool(config.run) as pool:
+        errors = shuffled_errors(backtest_request(config, data), 10, cache, pool.map)
     return {name: errors.filter(model=name)["value"].to_list() for name in models}
 
 

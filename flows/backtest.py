@@ -6,9 +6,9 @@ from datetime import date
 from prefect import flow
 from pydantic import PositiveInt
 
-from storecast.config import load_config
 from storecast.flows.run import carry_out
-from storecast.runs.order import Order
+from storecast.runs.spec import RunSpec
+from storecast.settings import load_config
 
 
 @flow(name="backtest", persist_result=False)
@@ -36,5 +36,5 @@ def backtest_flow(
     """
     settings = load_config(config, {"forecast": {"models": models or None, "horizon": horizon}})
     return carry_out(
-        Order("backtest", settings, first=first, last=last, step=step, stores=stores, override=override)
+        RunSpec("backtest", settings, first=first, last=last, step=step, stores=stores, override=override)
     )

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 from prefect import flow
 from prefect.runtime import flow_run
 
-from storecast.config import load_config
 from storecast.flows.run import carry_out
-from storecast.runs.order import Order
+from storecast.runs.spec import RunSpec
+from storecast.settings import load_config
 
 
 @flow(name="forecast", persist_result=False)
@@ -36,7 +36,7 @@ def forecast_flow(
     """
     settings = load_config(config, {"forecast": {"models": models or None, "horizon": horizon}})
     dates = [as_of] if as_of else []
-    return carry_out(Order("forecast", settings, dates, stores=stores, trial=trial, override=override))
+    return carry_out(RunSpec("forecast", settings, dates, stores=stores, trial=trial, override=override))
 
 
 @flow(name="scheduled-forecast", persist_result=False)
@@ -48,7 +48,7 @@ def scheduled_flow(config: str) -> str:
     """
     settings = load_config(config)
     as_of = scheduled_as_of(flow_run.scheduled_start_time, settings.schedule.timezone)
-    return carry_out(Order("forecast", settings, [as_of], scheduled=True))
+    return carry_out(RunSpec("forecast", settings, [as_of], scheduled=True))
 
 
 def scheduled_as_of(scheduled: datetime, timezone: str) -> date:

@@ -15,8 +15,8 @@ from prefect.utilities.annotations import quote
 
 from storecast.lifetime import deadline, follow_parent
 from storecast.runs.gate.check import GateError, checks_table
-from storecast.runs.order import Order, Run
-from storecast.runs.steps import Outcome, compute
+from storecast.runs.spec import Run, RunSpec
+from storecast.runs.steps import Publication, compute
 from storecast.tasks.artifacts import show_checks, show_task
 from storecast.tasks.fit import task_map
 from storecast.tasks.steps import publish_task, read_task
@@ -27,42 +27,42 @@ SERVE_PID = "STORECAST_SERVE_PID"
 """Set by `serve`, so that the processes of its runs know to end with it."""
 
 
-def carry_out(order: Order) -> str:
-    """Run `order` within a flow run, and return the folder of its files."""
+def carry_out(spec: RunSpec) -> str:
+    """Run `spec` within a flow run, and return the folder of its files."""
     if os.environ.get(SERVE_PID) == str(parent := os.getppid()):
         follow_parent(parent)
-    schedule = order.config.schedule
-    retries = schedule.retries if order.scheduled else 0
+    schedule = spec.config.schedule
+    retries = schedule.retries if spec.scheduled else 0
     reading = read_task.with_options(retries=retries, retry_delay_seconds=60 * schedule.retry_minutes)
     try:
-        with watched(order):
-            return str(_finish(reading(_whole(order), retries)).path)
+        with watched(spec):
+            return str(_finish(reading(_whole(spec), retries)).path)
     except TerminationSignal:
         # A fit that ends while Python shuts down cannot be reported, and Prefect would log tracebacks of that.
         logging.disable()
         raise
 
 
-def run_as_flow(run: Run) -> Outcome:
+def run_as_flow(run: Run) -> Publication:
     """A flow run for a `run` whose inputs are read already, so that bad input never waits for Prefect."""
-    outcomes = []
+    publications = []
 
-    @flow(name=run.order.kind, flow_run_name=f"{run.order.kind} as of {run.as_of}", persist_result=False)
+    @flow(name=run.spec.kind, flow_run_name=f"{run.spec.kind} as of {run.as_of}", persist_result=False)
     def prepared() -> None:
-        with watched(run.order):
-            outcomes.append(_finish(run))
+        with watched(run.spec):
+            publications.append(_finish(run))
 
     prepared()
-    return outcomes[0]
+    return publications[0]
 
 
-def _finish(run: Run) -> Outcome:
-    with task_map(run.order.config.run) as map_jobs:
+def _finish(run: Run) -> Publication:
+    with task_map(run.spec.config.run) as map_jobs:
         result = compute(run, map_jobs)
-    outcome = publish_task(_whole(run), _whole(result))
+    publication = publish_task(_whole(run), _whole(result))
     # The run is safe by now, so a failure to show it does not fail the flow.
-    show_task(_whole(outcome), return_state=True)
-    return outcome
+    show_task(_whole(publication), return_state=True)
+    return publication
 
 
 def _whole(value: object) -> Any:
@@ -70,13 +70,13 @@ def _whole(value: object) -> Any:
 
 
 @contextmanager
-def watched(order: Order) -> Iterator[None]:
+def watched(spec: RunSpec) -> Iterator[None]:
     """Send the library's log and any failed checks to the UI, and fail the run at its deadline."""
     library, handler = logging.getLogger("storecast"), APILogHandler()
     library.setLevel(logging.INFO)
     library.addHandler(handler)
     try:
-        with deadline(order.config.run.deadline_minutes, _fail):
+        with deadline(spec.config.run.deadline_minutes, _fail):
             yield
     except GateError as error:
         show_checks(checks_table(error.checks))

@@ -6,12 +6,12 @@ from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 from pydantic import Field
 
-from storecast.config import load_config
+from storecast.evaluation.search import Search
 from storecast.flows.run import watched
-from storecast.pipeline.tuning import Search
 from storecast.report.markdown import markdown_table
-from storecast.runs.order import Run, read
-from storecast.runs.tuning import Tuned, tune, tuning_order
+from storecast.runs.spec import Run, read
+from storecast.runs.tuning import Tuned, tune, tuning_spec
+from storecast.settings import load_config
 from storecast.tasks.fit import task_map
 
 
@@ -33,7 +33,7 @@ def tune_flow(
         stores: Only these stores, as the data names them.
     """
     search = Search.over(load_config(config), model, grid, shuffled)
-    return _search(search, read(tuning_order(search, stores or ()))).winner
+    return _search(search, read(tuning_spec(search, stores or ()))).winner
 
 
 def tune_as_flow(search: Search, run: Run) -> Tuned:
@@ -49,7 +49,7 @@ def tune_as_flow(search: Search, run: Run) -> Tuned:
 
 
 def _search(search: Search, run: Run) -> Tuned:
-    with watched(run.order), task_map(search.config.run) as map_jobs:
+    with watched(run.spec), task_map(search.config.run) as map_jobs:
         tuned = tune(search, run, map_jobs)
     # An indented block is shown as it is, whatever the options hold.
     winner = "".join(f"    {line}\n" for line in tuned.winner.splitlines())

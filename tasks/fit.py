@@ -13,9 +13,9 @@ from prefect.futures import as_completed
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from storecast.config.service import RunConfig
-from storecast.pipeline.jobs import Job, Map
-from storecast.pipeline.pool import Pool, fit
-from storecast.pipeline.progress import Progress
+from storecast.engine.jobs import Job, Map
+from storecast.engine.pool import Pool, fit
+from storecast.engine.progress import Progress
 
 _LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
 

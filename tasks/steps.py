@@ -3,21 +3,21 @@
 from prefect import task
 from prefect.runtime import task_run
 
-from storecast.pipeline.run import Result
+from storecast.runs.compute import RunTables
 from storecast.runs.gate.check import GateError
-from storecast.runs.order import Order, Run, read
-from storecast.runs.steps import Outcome, publish
+from storecast.runs.spec import Run, RunSpec, read
+from storecast.runs.steps import Publication, publish
 
 
 @task(name="read and check", persist_result=False)
-def read_task(order: Order, retries: int) -> Run:
+def read_task(spec: RunSpec, retries: int) -> Run:
     """Data that fails a check is read again. The last try goes on, so that the refused run is saved."""
-    run = read(order)
+    run = read(spec)
     if task_run.run_count <= retries and run.refused(run.checks):
         raise GateError(run.checks)
     return run
 
 
 @task(name="publish", persist_result=False)
-def publish_task(run: Run, result: Result) -> Outcome:
+def publish_task(run: Run, result: RunTables) -> Publication:
     return publish(run, result)

@@ -5,14 +5,15 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from storecast.config import parse_config
-from storecast.data.cut import Window, cut
-from storecast.data.dataset import Column, Dataset
-from storecast.data.periods import Periods
-from storecast.pipeline.pool import fit
-from storecast.pipeline.request import backtest_request, forecast_request
-from storecast.pipeline.run import run_backtest, run_forecast
-from storecast.pipeline.store import Store
+from storecast.engine.cache import FitCache
+from storecast.engine.pool import fit
+from storecast.engine.request import forecast_request
+from storecast.evaluation.folds import backtest_request
+from storecast.panel.cut import Window, cut
+from storecast.panel.dataset import Column, Dataset
+from storecast.panel.periods import Periods
+from storecast.runs.compute import run_backtest, run_forecast
+from storecast.settings import parse_config
 
 LENGTHS = {"daily": 450, "weekly": 130, "monthly": 48}
 
@@ -60,10 +61,10 @@ def run_in_turn(jobs):
 
 
 def forecast_tables(dataset, config, folder, as_of=None):
-    with Store(str(folder)) as store:
+    with FitCache(str(folder)) as store:
         return run_forecast(forecast_request(config, dataset, as_of), store, run_in_turn).tables
 
 
 def backtest_tables(dataset, config, folder):
-    with Store(str(folder)) as store:
+    with FitCache(str(folder)) as store:
         return run_backtest(backtest_request(config, dataset), store, run_in_turn).tables

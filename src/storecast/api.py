@@ -10,19 +10,21 @@ from typing import Any
 import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
-from storecast.config import Config, load_config, parse_config
+from storecast.config import Config
 from storecast.config.data import DataConfig
 from storecast.config.forecast import BacktestConfig, ForecastConfig
 from storecast.config.section import Section
 from storecast.config.service import RunConfig
-from storecast.data.dataset import Dataset
-from storecast.data.load import load_dataset
+from storecast.engine.cache import FitCache
+from storecast.engine.jobs import Map
+from storecast.engine.pool import Pool
+from storecast.engine.request import Request, forecast_request
 from storecast.errors import InputError
-from storecast.pipeline.jobs import Map
-from storecast.pipeline.pool import Pool
-from storecast.pipeline.request import Request, backtest_request, forecast_request
-from storecast.pipeline.run import Result, run_backtest, run_forecast
-from storecast.pipeline.store import Store
+from storecast.evaluation.folds import backtest_request
+from storecast.ingest.load import load_dataset
+from storecast.panel.dataset import Dataset
+from storecast.runs.compute import RunTables, run_backtest, run_forecast
+from storecast.settings import load_config, parse_config
 
 Source = pl.DataFrame | pl.LazyFrame | str | Path
 
@@ -60,14 +62,14 @@ def backtest(source: Source, **settings: Any) -> dict[str, pl.DataFrame]:
     return _run(run_backtest, backtest_request(*_load(source, settings)))
 
 
-def _run(run: Callable[[Request, Store, Map], Result], request: Request) -> dict[str, pl.DataFrame]:
+def _run(run: Callable[[Request, FitCache, Map], RunTables], request: Request) -> dict[str, pl.DataFrame]:
     settings = request.config.run
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Store(settings.work or scratch) as store,
+        FitCache(settings.work or scratch) as cache,
         Pool(settings) as pool,
     ):
-        return run(request, store, pool.map).tables
+        return run(request, cache, pool.map).tables
 
 
 def _load(source: Source, settings: dict[str, Any], forecasting: bool = False) -> tuple[Config, Dataset]:

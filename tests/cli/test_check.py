@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
 from storecast.cli import main
-from tests.data.files import HEADER, days, text
+from tests.files import HEADER, days, text
 
 CONFIG = """
 data = { sales = "s.csv", keys = "store", date = "date", target = "sales", known = "price", absent = "zero" }

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 from benchmarks.measure import ROOT
 from storecast.cli import main
-from storecast.runs import export
+from storecast.output.export import table as export
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 
 IDS = {"001": "007", "002": "=1+1", "003": "{=2*3}", "004": "Köln", "005": "-5", "006": "@SUM(A1)"}

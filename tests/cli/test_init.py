@@ -2,7 +2,7 @@ import polars as pl
 from click.testing import CliRunner
 
 from storecast.cli import main
-from tests.data.files import days, text
+from tests.files import days, text
 
 
 def run(*arguments):

@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from storecast.cli import main
-from storecast.config import load_config
-from storecast.runs.order import Order, read
+from storecast.runs.spec import RunSpec, read
 from storecast.runs.steps import run_plainly
+from storecast.settings import load_config
 from tests.report.samples import page_data
 
 CONFIG = """[data]
@@ -40,7 +40,7 @@ def config(tmp_path):
 
 @pytest.fixture
 def published(config):
-    run_plainly(read(Order("forecast", load_config(config))))
+    run_plainly(read(RunSpec("forecast", load_config(config))))
     return config
 
 
@@ -106,7 +106,7 @@ def test_a_page_is_never_written_over_the_sales(config):
 
 def test_after_a_second_run_on_one_date_the_chart_compares_with_the_date_before(config):
     for as_of in ([date(2024, 11, 30)], [], []):
-        run_plainly(read(Order("forecast", load_config(config), as_of)))
+        run_plainly(read(RunSpec("forecast", load_config(config), as_of)))
     assert storecast("chart", config, "Store=007").exit_code == 0
     assert page_data((config.parent / "out" / "chart.html").read_text())["previous"] == "30 Nov 2024"
 
@@ -121,7 +121,7 @@ def test_a_flag_of_days_that_are_summed_to_weeks_is_marked_and_profiled_and_a_pr
     config.write_text(
         CONFIG.replace("[forecast]", 'sum_to = "weekly"\nknown = ["Promo", "Price"]\n[forecast]')
     )
-    outcome = run_plainly(read(Order("forecast", load_config(config), [date(2024, 6, 16)])))
+    outcome = run_plainly(read(RunSpec("forecast", load_config(config), [date(2024, 6, 16)])))
     assert page_data(outcome.report.html)["marks"] == ["Promo"]
     assert storecast("profile", config).exit_code == 0
     page = (config.parent / "out" / "profile.html").read_text()

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from storecast.config import parse_config
 from storecast.errors import InputError
+from storecast.settings import parse_config
 
 DATA = {"sales": "s.csv", "keys": ["store"], "date": "date", "target": "sales"}
 

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from storecast.config import load_config
 from storecast.deployments.access import require_password
 from storecast.deployments.catalogue import Chain as Served
 from storecast.deployments.catalogue import check_apart, deployments
 from storecast.errors import InputError
+from storecast.settings import load_config
 from tests.chain import Chain
 from tests.processes import environment
 

@@ -4,9 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storecast.config.forecast import BacktestConfig
-from storecast.data.cut import Window
-from storecast.data.periods import FREQUENCIES, Periods
-from storecast.evaluation.folds import folds, rehearsals, window_at
+from storecast.engine.rehearsals import rehearsals
+from storecast.engine.request import window_at
+from storecast.evaluation.folds import folds
+from storecast.panel.cut import Window
+from storecast.panel.periods import FREQUENCIES, Periods
 
 FRIDAYS = Periods("weekly", date(2010, 1, 30), label=6)
 

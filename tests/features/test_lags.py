@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storecast.data.periods import FREQUENCIES, Periods
 from storecast.features.lags import default_lags, exponential_mean, history_features, triangular_mean
+from storecast.panel.periods import FREQUENCIES, Periods
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ from datetime import date
 import numpy as np
 import pytest
 
-from storecast.data.periods import Periods
 from storecast.features.last_year import earlier_years, like_periods
+from storecast.panel.periods import Periods
 
 WEEKS = Periods("weekly", date(2010, 1, 2), label=6)
 

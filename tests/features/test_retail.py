@@ -3,8 +3,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from storecast.data.dataset import EVENT_SCHEMA
 from storecast.features.retail import holiday_periods, pay_days, since, until
+from storecast.panel.dataset import EVENT_SCHEMA
 from tests.synthetic import make_dataset, make_panel
 
 

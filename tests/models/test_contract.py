@@ -8,17 +8,17 @@ from polars.testing import assert_frame_equal
 
 from storecast.config.data import DataConfig
 from storecast.config.service import RunConfig
-from storecast.data.dataset import Column
-from storecast.data.load import load_dataset
-from storecast.data.periods import FREQUENCIES
+from storecast.engine import jobs, plan
+from storecast.engine.cache import FitCache
+from storecast.engine.plan import learners
+from storecast.engine.pool import Pool
+from storecast.engine.request import forecast_request
+from storecast.ingest.load import load_dataset
 from storecast.models.base import Learner
-from storecast.models.registry import MODELS
-from storecast.pipeline import jobs, plan
-from storecast.pipeline.plan import learners
-from storecast.pipeline.pool import Pool
-from storecast.pipeline.request import forecast_request
-from storecast.pipeline.run import run_forecast
-from storecast.pipeline.store import Store
+from storecast.models.registry import MODELS, build_model
+from storecast.panel.dataset import Column
+from storecast.panel.periods import FREQUENCIES
+from storecast.runs.compute import run_forecast
 from tests.synthetic import forecast_tables, make_config, make_dataset, make_panel, run_in_turn
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -46,7 +46,7 @@ def config_of(name, **forecast):
     return make_config([name], HORIZON, {"models": TABLES}, **{"quantiles": [], **forecast})
 
 
-LEARNERS = [name for name in TABLES if isinstance(config_of(name).build_model(name), Learner)]
+LEARNERS = [name for name in TABLES if isinstance(build_model(config_of(name), name), Learner)]
 
 
 def awkward_dataset(frequency):
@@ -121,12 +121,12 @@ def test_a_changed_future_moves_no_forecast_or_quantile(name, tmp_path):
 
 
 def run(dataset, name, folder, map_jobs=run_in_turn, as_of=None):
-    with Store(str(folder)) as store:
+    with FitCache(str(folder)) as store:
         return run_forecast(forecast_request(config_of(name), dataset, as_of), store, map_jobs)
 
 
 def partitions_of(name):
-    return {learner.partition for learner, _ in learners(config_of(name).build_model(name), "weekly")}
+    return {learner.partition for learner, _ in learners(build_model(config_of(name), name), "weekly")}
 
 
 SEPARABLE = [name for name in TABLES if partitions_of(name) <= {"series", "group"}]
@@ -202,7 +202,7 @@ def test_the_order_of_the_rows_in_the_file_changes_no_forecast_of_the_default_mo
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_other_key_codes_and_another_order_of_partitions_change_nothing(name):
-    model, panel = config_of(name).build_model(name), make_panel(make_dataset("daily", stores=2))
+    model, panel = build_model(config_of(name), name), make_panel(make_dataset("daily", stores=2))
     order = {"series": [3, 1, 0, 2], "group": [1, 3, 0, 2], "all": [0, 1, 2, 3]}[model.partition]
     other = replace(panel, keys=3 * panel.keys + 5, group=panel.group + 4).take(np.array(order))
     expected = model.predict(panel, panel.future).values.reshape(4, -1)[order]
@@ -211,7 +211,7 @@ def test_other_key_codes_and_another_order_of_partitions_change_nothing(name):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_learner_leaves_its_panel_alone_and_fills_gaps_if_it_says_so(name):
-    model, panel = config_of(name).build_model(name), make_panel(make_dataset("weekly", stores=2))
+    model, panel = build_model(config_of(name), name), make_panel(make_dataset("weekly", stores=2))
     gaps = np.zeros(panel.sales.shape, bool)
     gaps[0, 70:73] = gaps[3, 100] = True
     panel.sales[gaps] = np.nan

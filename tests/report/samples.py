@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from storecast.pipeline.request import backtest_request, forecast_request
-from storecast.pipeline.store import Store
-from storecast.report.backtest import backtest_report
-from storecast.report.forecast import forecast_report
+from storecast.engine.cache import FitCache
+from storecast.engine.request import forecast_request
+from storecast.evaluation.folds import backtest_request
+from storecast.report.backtest.page import backtest_report
+from storecast.report.forecast.page import forecast_report
 from storecast.runs.baseline import baseline
 from tests.synthetic import backtest_tables, forecast_tables, make_config, make_dataset
 
@@ -29,8 +30,8 @@ def backtest_run(dataset, folder, config=None, **more_tables):
     config = config or make_config(["naive", "seasonal_naive"], tables={"backtest": {"count": 2}})
     tables = backtest_tables(dataset, config, folder) | more_tables
     request = backtest_request(config, dataset)
-    with Store(str(folder)) as store:
-        tables["baseline"] = baseline(request, tables, store)
+    with FitCache(str(folder)) as cache:
+        tables["baseline"] = baseline(request, tables, cache)
     return backtest_report(request, tables), tables
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from storecast.report.forecast import chart_page
-from storecast.report.overview import Overview
-from storecast.report.profile import profile_page
+from storecast.report.forecast.overview import Overview
+from storecast.report.forecast.page import chart_page
+from storecast.report.profile.page import profile_page
 from tests.browser import chromium
 from tests.report.samples import AWKWARD, awkward_dataset, backtest_run, forecast_run, page_data
 from tests.synthetic import forecast_tables, make_config, make_dataset

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from storecast.data.periods import Periods
+from storecast.panel.periods import Periods
 from tests.chain import Chain
 
 CONFIG = """[data]

@@ -9,8 +9,8 @@ import pytest
 
 from storecast.config.data import DataConfig
 from storecast.config.service import GateConfig
-from storecast.data.dataset import Column
-from storecast.data.load import load_dataset
+from storecast.ingest.load import load_dataset
+from storecast.panel.dataset import Column
 from storecast.runs.gate.data import data_checks, freshness
 from storecast.runs.gate.forecast import total_check
 from tests.synthetic import make_dataset

@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from storecast.config import load_config
 from storecast.runs.gate.check import GateError
-from storecast.runs.order import Order, read
+from storecast.runs.spec import RunSpec, read
 from storecast.runs.steps import run_plainly
+from storecast.settings import load_config
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 
 BACKFILL = ("--from", LAST - 6 * WEEK, "--to", LAST - 3 * WEEK)
@@ -20,7 +20,7 @@ def chain(tmp_path):
 
 
 def scheduled(chain, as_of):
-    return run_plainly(read(Order("forecast", load_config(chain.config), [as_of], scheduled=True)))
+    return run_plainly(read(RunSpec("forecast", load_config(chain.config), [as_of], scheduled=True)))
 
 
 def test_a_forecast_publishes_one_row_a_series_and_date_with_a_report_and_a_manifest(chain):
@@ -60,7 +60,7 @@ def test_a_subsets_report_does_not_pass_for_the_whole_chain(chain, command):
 
 
 def test_a_slow_run_does_not_replace_one_that_read_the_data_later(chain):
-    slow = read(Order("forecast", load_config(chain.config)))
+    slow = read(RunSpec("forecast", load_config(chain.config)))
     chain.run("forecast")
     newer = chain.target()
     assert run_plainly(slow).withheld
@@ -69,7 +69,7 @@ def test_a_slow_run_does_not_replace_one_that_read_the_data_later(chain):
 
 def test_runs_at_once_are_all_saved_whole_and_the_latest_date_is_published(chain):
     config = load_config(chain.config)
-    runs = [read(Order("forecast", config, [LAST - back * WEEK])) for back in (0, 1, 2, 1)]
+    runs = [read(RunSpec("forecast", config, [LAST - back * WEEK])) for back in (0, 1, 2, 1)]
     threads = [threading.Thread(target=run_plainly, args=[run]) for run in runs]
     for thread in threads:
         thread.start()
@@ -80,7 +80,7 @@ def test_runs_at_once_are_all_saved_whole_and_the_latest_date_is_published(chain
 
 
 def test_a_failure_in_the_report_does_not_lose_the_forecast(chain, monkeypatch):
-    monkeypatch.setattr("storecast.report.forecast.forecast_report", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("storecast.report.forecast.page.forecast_report", lambda *_, **__: 1 / 0)
     assert "The report failed" in chain.run("forecast")
     assert len(chain.table()) == 32
     assert "ZeroDivisionError" in chain.manifest()["warnings"][-1]

@@ -35,7 +35,7 @@ def backtest_command(
     """Score the models on past folds. Finished work is reused."""
     with running():
         settings = options.configured(config, models, workers, horizon)
-        from storecast.runs.order import Order
+        from storecast.runs.spec import RunSpec
 
-        order = Order("backtest", settings, as_of, first, last, step, stores or (), override=override)
-        execute(order, no_prefect=no_prefect)
+        spec = RunSpec("backtest", settings, as_of, first, last, step, stores or (), override=override)
+        execute(spec, no_prefect=no_prefect)

@@ -10,7 +10,7 @@ from storecast.cli import options
 from storecast.errors import InputError
 
 if TYPE_CHECKING:
-    from storecast.report.overview import Overview
+    from storecast.report.forecast.overview import Overview
 
 _TABLES = ("forecasts", "totals", "horizon_totals", "imputed")
 
@@ -43,7 +43,7 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
 
     For example: storecast chart storecast.toml Store=1 Dept=5
     """
-    from storecast.report.forecast import chart_page
+    from storecast.report.forecast.page import chart_page
 
     overview = _published(config)
     page = chart_page(overview, _chosen(keys, overview.views.keys.columns))
@@ -53,13 +53,13 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
 def _published(config: Path) -> "Overview":
     settings = options.configured(config)
 
-    from storecast.data.load import load_dataset
-    from storecast.pipeline.request import Request
-    from storecast.report.overview import Overview
-    from storecast.runs.folder import OutputFolder
-    from storecast.runs.manifest import Manifest, layout
-    from storecast.runs.parquet import read_table
-    from storecast.runs.published import Published
+    from storecast.engine.request import Request
+    from storecast.ingest.load import load_dataset
+    from storecast.output.folder import OutputFolder
+    from storecast.output.manifest import Manifest, layout
+    from storecast.output.published import Published
+    from storecast.output.saved_run import read_table
+    from storecast.report.forecast.overview import Overview
 
     folder = OutputFolder(settings.output.folder)
     runs = folder.published()

@@ -14,9 +14,9 @@ def check_command(config: Path) -> None:
     """Read and validate the data, and say what was understood."""
     settings = options.configured(config)
 
-    from storecast.data.load import load_dataset
-    from storecast.data.summary import summarise
-    from storecast.pipeline.request import forecast_request
+    from storecast.engine.request import forecast_request
+    from storecast.ingest.load import load_dataset
+    from storecast.starter.summary import summarise
 
     dataset = load_dataset(settings.data)
     for topic, finding in summarise(dataset, settings.data, settings.forecast.horizon):

@@ -18,8 +18,8 @@ from storecast.cli.running import execute, running
 def demo_command(folder: Path, feed: bool, no_prefect: bool) -> None:
     """Backtest and forecast a synthetic chain, in DIR."""
     with running():
-        from storecast.demo import feed_demo, write_demo
-        from storecast.runs.order import Order
+        from storecast.runs.spec import RunSpec
+        from storecast.starter.demo import feed_demo, write_demo
 
         if feed:
             click.echo(f"The demo's synthetic sales reach {feed_demo(folder, date.today())}.")
@@ -27,4 +27,4 @@ def demo_command(folder: Path, feed: bool, no_prefect: bool) -> None:
         path = write_demo(folder)
         click.echo(f"Wrote a synthetic chain, in which no figure is real, and its config: {path.absolute()}")
         config = options.configured(path)
-        execute(Order("backtest", config), Order("forecast", config), no_prefect=no_prefect)
+        execute(RunSpec("backtest", config), RunSpec("forecast", config), no_prefect=no_prefect)

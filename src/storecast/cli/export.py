@@ -21,6 +21,6 @@ def export_command(config: Path, table: str, file: Path, raw: bool, force: bool)
     TABLE is a name such as forecasts, totals or backtest/scores; or submission, for a Kaggle file.
     """
     settings = options.configured(config)
-    from storecast.runs.export import export
+    from storecast.output.export.table import export
 
     click.echo(f"{file}: {export(settings, table, file, raw=raw, force=force):,} rows")

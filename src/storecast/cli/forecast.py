@@ -31,8 +31,8 @@ def forecast_command(
     """Forecast, check and publish."""
     with running():
         settings = options.configured(config, models, workers, horizon)
-        from storecast.runs.order import Order
+        from storecast.runs.spec import RunSpec
 
         dates = [as_of] if as_of else []
-        order = Order("forecast", settings, dates, stores=stores or (), trial=trial, override=override)
-        execute(order, no_prefect=no_prefect)
+        spec = RunSpec("forecast", settings, dates, stores=stores or (), trial=trial, override=override)
+        execute(spec, no_prefect=no_prefect)

@@ -30,7 +30,7 @@ def init_command(file: str, output: Path, force: bool, **spelling: str | None) -
     """Write a config from a look at a sales file, folder or glob."""
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Name another with --output, or replace it with --force.")
-    from storecast.data.starter import draft_config
+    from storecast.starter.draft import draft_config
 
     starter = draft_config(file, output, **spelling)
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -49,7 +49,7 @@ no_prefect_option = click.option(
 def configured(
     path: Path, models: list[str] | None = None, workers: int | None = None, horizon: int | None = None
 ) -> "Config":
-    from storecast.config import load_config
+    from storecast.settings import load_config
 
     return load_config(
         path, {"forecast": {"models": models, "horizon": horizon}, "run": {"workers": workers}}

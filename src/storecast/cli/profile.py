@@ -15,8 +15,8 @@ def profile_command(config: Path, output: Path | None) -> None:
     """Write a page that explores the sales: gaps, outliers, seasons and flags."""
     settings = options.configured(config)
 
-    from storecast.data.load import load_dataset
-    from storecast.report.profile import profile_page
+    from storecast.ingest.load import load_dataset
+    from storecast.report.profile.page import profile_page
 
     save_page(
         profile_page(settings, load_dataset(settings.data)),

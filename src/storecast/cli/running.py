@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from storecast.cli.telling import tell
+from storecast.cli.printing import print_runs
 
 if TYPE_CHECKING:
     from storecast.config import Config
-    from storecast.runs.order import Order
+    from storecast.runs.spec import RunSpec
 
 
 @contextmanager
@@ -51,17 +51,17 @@ def started_prefect(config: "Config") -> Iterator[None]:
         yield
 
 
-def execute(*orders: "Order", no_prefect: bool) -> None:
+def execute(*specs: "RunSpec", no_prefect: bool) -> None:
     """All inputs are read before Prefect starts, so that bad input does not wait for it."""
-    from storecast.runs.order import read
+    from storecast.runs.spec import read
     from storecast.runs.steps import run_plainly
 
-    runs = [read(order) for order in orders]
+    runs = [read(spec) for spec in specs]
     if no_prefect:
         outcomes = [run_plainly(run) for run in runs]
     else:
-        with started_prefect(orders[0].config):
+        with started_prefect(specs[0].config):
             from storecast.flows.run import run_as_flow
 
             outcomes = [run_as_flow(run) for run in runs]
-    tell(outcomes)
+    print_runs(outcomes)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from storecast.cli import options
-from storecast.cli.telling import echo_table
+from storecast.cli.printing import echo_table
 
 
 @click.command("runs")
@@ -11,7 +11,7 @@ from storecast.cli.telling import echo_table
 def runs_command(config: Path) -> None:
     """List the runs in the output folder, oldest first."""
     path = options.configured(config).output.folder
-    from storecast.runs.folder import OutputFolder
+    from storecast.output.folder import OutputFolder
 
     runs = OutputFolder(path).listing()
     if runs.is_empty():
@@ -26,8 +26,8 @@ def runs_command(config: Path) -> None:
 def rollback_command(config: Path, run: str | None) -> None:
     """Publish the forecast before the latest again, or RUN."""
     path = options.configured(config).output.folder
-    from storecast.runs.folder import OutputFolder
-    from storecast.runs.manifest import Manifest
+    from storecast.output.folder import OutputFolder
+    from storecast.output.manifest import Manifest
 
     folder = OutputFolder(path)
     folder.verify()

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from storecast.cli import options
+from storecast.cli.printing import echo_table
 from storecast.cli.running import running, started_prefect
-from storecast.cli.telling import echo_table
 
 
 def _values(text: str) -> list[Any]:
@@ -66,14 +66,14 @@ def tune_command(
     """
     with running():
         settings = options.configured(config, workers=workers)
+        from storecast.engine.pool import Pool
+        from storecast.evaluation.search import Search
         from storecast.lifetime import deadline
-        from storecast.pipeline.pool import Pool
-        from storecast.pipeline.tuning import Search
-        from storecast.runs.order import read
-        from storecast.runs.tuning import tune, tuning_order
+        from storecast.runs.spec import read
+        from storecast.runs.tuning import tune, tuning_spec
 
         search = Search.over(settings, model, grid, shuffled)
-        run = read(tuning_order(search, stores or ()))
+        run = read(tuning_spec(search, stores or ()))
         if no_prefect:
             with deadline(settings.run.deadline_minutes), Pool(settings.run) as pool:
                 tuned = tune(search, run, pool.map)

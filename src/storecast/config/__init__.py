@@ -1,5 +1,5 @@
 """One validated model of the TOML file."""
 
-from storecast.config.file import Config, load_config, parse_config
+from storecast.config.file import Config
 
-__all__ = ["Config", "load_config", "parse_config"]
+__all__ = ["Config"]

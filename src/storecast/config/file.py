@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -15,9 +15,6 @@ from storecast.config.report import ReportConfig
 from storecast.config.section import Section
 from storecast.config.service import GateConfig, OutputConfig, RunConfig, ScheduleConfig
 from storecast.errors import InputError
-
-if TYPE_CHECKING:
-    from storecast.models.base import Model
 
 
 class Config(Section):
@@ -32,33 +29,15 @@ class Config(Section):
     report: ReportConfig = Field(default_factory=ReportConfig)
     export: ExportConfig = Field(default_factory=ExportConfig)
 
-    def build_model(self, name: str) -> "Model":
-        from storecast.models.registry import MODELS, Catalogue, model_class
-
-        try:
-            return Catalogue(self.models, self.forecast.metric).build(name)
-        except ValidationError as error:
-            kind = self.models.get(name, {}).get("type", name)
-            raise InputError(
-                _explain(error, model_class(kind) if kind in MODELS else Section, name)
-            ) from None
-        except ValueError as error:
-            raise InputError(f"{error}.") from None
-
-    def build_models(self) -> dict[str, "Model"]:
-        """The models to run, by name; the first is published."""
-        return {name: self.build_model(name) for name in self.forecast.models}
-
 
 Changes = Mapping[str, Mapping[str, Any]]
 
 
-def load_config(path: str | Path, changes: Changes | None = None) -> Config:
+def read_tables(path: Path, changes: Changes | None = None) -> dict[str, Any]:
     """Read a TOML file. `changes` replaces settings, table by table; a None leaves its setting as it is.
 
     A horizon among them is exact.
     """
-    path = Path(path)
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -78,26 +57,20 @@ def load_config(path: str | Path, changes: Changes | None = None) -> Config:
             given.setdefault("exact_horizon", True)
         if isinstance(tables.setdefault(table, {}), dict):
             tables[table] |= given
-    try:
-        return parse_config(tables, path.absolute().parent)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    return tables
 
 
-def parse_config(tables: Mapping[str, Any], folder: Path | None = None) -> Config:
-    """Validate a config's tables, and every model in them. Relative paths start from `folder`."""
+def validate_tables(tables: Mapping[str, Any], folder: Path | None = None) -> Config:
+    """Relative paths start from `folder`. The models' options are left to the models."""
     try:
-        config = Config.model_validate(
+        return Config.model_validate(
             {"data": {}, "forecast": {}, "output": {}, **tables}, context={"folder": folder}
         )
     except ValidationError as error:
-        raise InputError(_explain(error, Config)) from None
-    for name in (*config.models, *config.forecast.models):
-        config.build_model(name)
-    return config
+        raise InputError(explain(error, Config)) from None
 
 
-def _explain(error: ValidationError, root: type[BaseModel], model: str | None = None) -> str:
+def explain(error: ValidationError, root: type[BaseModel], model: str | None = None) -> str:
     lines = []
     for problem in error.errors():
         path = [str(part) for part in problem["loc"] if not isinstance(part, int)]

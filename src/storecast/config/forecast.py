@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, field_validator, model_validator
 from storecast.config.section import Names, Section
 
 MAX_HORIZON = 1100
+HOLIDAY_WEIGHT = 5.0
 RANGE_METRICS = {"pinball": 1, "coverage": 2}
 """The metrics that score quantiles, with the fewest that each needs."""
 

@@ -1,1 +1,1 @@
-"""Folds, metrics and quantile calibration."""
+"""Folds, scores and the track record."""

@@ -1,22 +1,20 @@
-"""The windows of a backtest, and the earlier ones that ranges and blends learn from."""
+"""The windows of a backtest."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 import numpy as np
 
+from storecast.config import Config
 from storecast.config.forecast import BacktestConfig
-from storecast.data.cut import SHORT, Window
-from storecast.data.periods import Periods
+from storecast.engine.request import Request, begun_cells, checked_request, sales_span, window_at
+from storecast.errors import InputError
+from storecast.numerics.arrays import Array
+from storecast.panel.cut import SHORT, Window
+from storecast.panel.dataset import Dataset, padded
+from storecast.panel.periods import Periods
 
 DEFAULT_FOLDS = 3
-REHEARSALS = 4
-_QUARTER_DAYS = 91
-# Horizons are rounded up to these, so that folds of 8 and of 9 weeks share their rehearsals.
-_HORIZON_UNIT = {"daily": 7, "weekly": 5, "monthly": 3}
-
-
-def window_at(periods: Periods, as_of: date, horizon: int) -> Window:
-    return Window(periods.ended_by(as_of), horizon, as_of)
 
 
 def folds(config: BacktestConfig, periods: Periods, length: int, horizon: int) -> list[Window]:
@@ -36,20 +34,34 @@ def _fold(periods: Periods, first: date, last: date) -> Window:
     return Window(history, periods.dated_before(last + timedelta(1)) - history, as_of)
 
 
-def rehearsals(periods: Periods, window: Window) -> tuple[Window, ...]:
-    """Up to four earlier forecasts that were over by `window`'s as-of date, oldest first.
+def backtest_request(config: Config, dataset: Dataset, as_ofs: Sequence[date] | None = None) -> Request:
+    """Over the config's folds, or one fold for each of `as_ofs`."""
+    horizon = config.forecast.horizon
+    if as_ofs is None:
+        windows = folds(config.backtest, dataset.periods, dataset.length, horizon)
+    else:
+        windows = [window_at(dataset.periods, as_of, horizon) for as_of in as_ofs]
+    windows = sorted(set(windows))
+    if len({window.as_of for window in windows}) < len(windows):
+        raise InputError("[backtest] folds: two folds start in the same period. Keep the longer one.")
+    for window in windows:
+        _check_fold(dataset, window, stated=as_ofs is None)
+    return checked_request(config, dataset, windows)
 
-    They start a quarter apart on a fixed calendar grid, so that neighbouring folds and weekly runs share them.
-    """
-    unit, step = _HORIZON_UNIT[periods.frequency], periods.span(_QUARTER_DAYS)
-    third = window.history // 3
-    horizon = min(-(-window.horizon // unit) * unit, third // unit * unit or third)
-    if horizon < 1:
-        return ()
-    latest = window.history - horizon
-    latest -= (latest - int(periods.containing(np.asarray("1970-01-01", "datetime64[D]")))) % step
-    shortest = max(2 * periods.week, SHORT + 1, horizon)
-    histories = [h for h in range(latest, latest - REHEARSALS * step, -step) if h >= shortest]
-    # Without last year to go by, a model errs in ways that it no longer will.
-    seasoned = [history for history in histories if history > periods.year]
-    return tuple(Window(h, horizon, periods.last_day(h)) for h in reversed(seasoned or histories))
+
+def backtest_cells(dataset: Dataset, window: Window, actual: Array) -> Array:
+    """[series, horizon] bool: every series that has begun, and every row that the sales have in the fold."""
+    has_row = ~np.isnan(padded(dataset.sales[:, window.history :], window.horizon))
+    return np.asarray(begun_cells(dataset, window) | has_row | ~np.isnan(actual))
+
+
+def _check_fold(dataset: Dataset, window: Window, stated: bool) -> None:
+    fold = f"The fold after {window.as_of}"
+    if window.history < 1:
+        raise InputError(
+            f"{fold} has no history: {sales_span(dataset)}. Use later or fewer folds, or a shorter horizon."
+        )
+    if window.horizon < 1:
+        raise InputError(f"{fold} holds no {dataset.periods.frequency} date. Make it longer.")
+    if window.history >= dataset.length + (not stated):
+        raise InputError(f"{fold} starts after the data ends: {sales_span(dataset)}. Use earlier dates.")

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill, group_sums, known_mean
+from storecast.config.forecast import HOLIDAY_WEIGHT
 from storecast.errors import RunError
-
-HOLIDAY_WEIGHT = 5.0
+from storecast.numerics.arrays import Array, divide, fill, group_sums, known_mean
 
 MEANINGS = {
     "rmsse": "each series' root mean squared error against that of repeating the last period, averaged",
@@ -99,15 +98,6 @@ def score(truth: Truth, forecast: Array, quantiles: Mapping[float, Array] | None
 def badness(metric: str, value: Array | float, levels: tuple[float, ...]) -> Array:
     """`value` turned so that lower is better: bias is best at 0, coverage at the quantiles' own spread."""
     return np.asarray(np.abs(value - (levels[-1] - levels[0] if metric == "coverage" else 0)))
-
-
-def cell_weights(metric: str, actual: Array, holiday: Array, naive_error: Array) -> Array:
-    """[series, column] how much an error of one unit in each cell counts in `metric`."""
-    if metric in ("rmsse", "mase"):
-        return np.broadcast_to(divide(1, naive_error, 0.0)[:, None], actual.shape)
-    if metric in ("mape", "smape", "rmspe"):
-        return divide(1, np.abs(actual), 0.0)
-    return np.where(holiday & (metric == "wmae"), HOLIDAY_WEIGHT, 1.0)
 
 
 def _pooled(left: Sums, right: Sums) -> Sums:

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from storecast.arrays import Array
-from storecast.data.panel import Panel
+from storecast.numerics.arrays import Array
+from storecast.panel.panel import Panel
 
 PARTS = ("year", "month", "week", "day", "weekday", "day_of_year")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from storecast.arrays import Array, divide
-from storecast.data.dataset import Column
-from storecast.data.panel import Panel
 from storecast.features.calendar import calendar, dummies
+from storecast.numerics.arrays import Array, divide
+from storecast.panel.dataset import Column
+from storecast.panel.panel import Panel
 
 SEASONS = {
     "daily": ("weekday", "month", "day", "week"),

@@ -5,10 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill, group_means, moving_mean
-from storecast.data.blanks import is_flag
-from storecast.data.dataset import Column
-from storecast.data.panel import Panel
 from storecast.features.calendar import calendar, dummies
 from storecast.features.retail import (
     days_from,
@@ -21,6 +17,10 @@ from storecast.features.retail import (
     since,
     until,
 )
+from storecast.numerics.arrays import Array, divide, fill, group_means, moving_mean
+from storecast.panel.blanks import is_flag
+from storecast.panel.dataset import Column
+from storecast.panel.panel import Panel
 
 _MOST_LEVELS = 8
 _MOST_INTERACTING = 3

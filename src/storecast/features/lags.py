@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill
-from storecast.data.periods import Periods
+from storecast.numerics.arrays import Array, divide, fill
+from storecast.panel.periods import Periods
 
 
 def default_lags(periods: Periods, horizon: int) -> list[int]:

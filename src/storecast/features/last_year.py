@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill
-from storecast.data.periods import Periods
+from storecast.numerics.arrays import Array, divide, fill
+from storecast.panel.periods import Periods
 
 _YEAR_DAYS = 365.25
 

@@ -3,9 +3,9 @@
 import numpy as np
 from dateutil.easter import easter
 
-from storecast.arrays import Array
-from storecast.data.panel import EVERYWHERE, Panel
-from storecast.data.periods import Periods
+from storecast.numerics.arrays import Array
+from storecast.panel.panel import EVERYWHERE, Panel
+from storecast.panel.periods import Periods
 
 Span = tuple[int, int]
 """The first and the last day, counted from an event."""

@@ -7,9 +7,9 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from storecast.arrays import Array
-from storecast.data.panel import Panel
-from storecast.data.periods import Frequency
+from storecast.numerics.arrays import Array
+from storecast.panel.panel import Panel
+from storecast.panel.periods import Frequency
 
 Partition = Literal["series", "group", "pool", "all"]
 """A pool is all the series or, where they are too many for one worker's memory, a share with few groups."""

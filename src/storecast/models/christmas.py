@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from storecast.arrays import Array
-from storecast.data.panel import Panel
 from storecast.features.calendar import calendar
+from storecast.numerics.arrays import Array
+from storecast.panel.panel import Panel
 
 _YEARS = 2
 

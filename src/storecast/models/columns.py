@@ -3,10 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 
-from storecast.data.dataset import Column, Dataset
-from storecast.data.panel import Panel
 from storecast.errors import InputError
 from storecast.models.base import Blend, Learner, Model
+from storecast.panel.dataset import Column, Dataset
+from storecast.panel.panel import Panel
 
 
 class NamesColumns(Learner):

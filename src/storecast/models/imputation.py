@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill, known_median
-from storecast.data.panel import Panel
-from storecast.models.low_rank import members
-from storecast.models.trend_profile import TrendProfile
+from storecast.models.regression.trend_profile import TrendProfile
+from storecast.numerics.arrays import Array, divide, fill, known_median
+from storecast.numerics.low_rank import members
+from storecast.panel.panel import Panel
 
 _FEWEST_PEERS, _MOST_PEERS = 10, 200
 # Shrunk this far, the profile is the usual for the weekday and promotion state, with no season.

@@ -3,36 +3,39 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
+from pydantic import ValidationError
+
+from storecast.config.file import Config, explain
+from storecast.errors import InputError
 from storecast.models.base import Model
 
-# Each lives in the module of its name.
 MODELS = {
-    "auto": "Auto",
-    "naive": "Naive",
-    "seasonal_naive": "SeasonalNaive",
-    "mean": "Mean",
-    "median": "Median",
-    "linear": "Linear",
-    "svd_linear": "SvdLinear",
-    "robust_linear": "RobustLinear",
-    "trend_profile": "TrendProfile",
-    "random_forest": "RandomForest",
-    "svm": "Svm",
-    "mlp": "Mlp",
-    "lightgbm": "Lightgbm",
-    "ets": "Ets",
-    "svd_stl": "SvdStl",
-    "croston": "Croston",
-    "forest_svm": "ForestSvm",
-    "ensemble": "Ensemble",
+    "auto": "auto:Auto",
+    "naive": "baselines.naive:Naive",
+    "seasonal_naive": "baselines.seasonal_naive:SeasonalNaive",
+    "mean": "baselines.mean:Mean",
+    "median": "baselines.median:Median",
+    "linear": "regression.linear:Linear",
+    "svd_linear": "regression.svd_linear:SvdLinear",
+    "robust_linear": "regression.robust_linear:RobustLinear",
+    "trend_profile": "regression.trend_profile:TrendProfile",
+    "random_forest": "regression.random_forest:RandomForest",
+    "svm": "regression.svm:Svm",
+    "mlp": "regression.mlp:Mlp",
+    "lightgbm": "regression.lightgbm:Lightgbm",
+    "ets": "statistical.ets:Ets",
+    "svd_stl": "statistical.svd_stl:SvdStl",
+    "croston": "statistical.croston:Croston",
+    "forest_svm": "blends.forest_svm:ForestSvm",
+    "ensemble": "blends.ensemble:Ensemble",
 }
 
 
 def model_class(kind: str) -> type[Model]:
-    found: type[Model] = getattr(import_module(f"storecast.models.{kind}"), MODELS[kind])
+    found: type[Model] = resolve_name(f"storecast.models.{MODELS[kind]}")
     return found
 
 
@@ -61,3 +64,13 @@ class Catalogue:
         if "metric" in built.model_fields:
             options.setdefault("metric", self.metric)
         return built.model_validate(options, context=replace(self, within=(*self.within, name)))
+
+
+def build_model(config: Config, name: str) -> Model:
+    try:
+        return Catalogue(config.models, config.forecast.metric).build(name)
+    except ValidationError as error:
+        kind = config.models.get(name, {}).get("type", name)
+        raise InputError(explain(error, model_class(kind) if kind in MODELS else Model, name)) from None
+    except ValueError as error:
+        raise InputError(f"{error}.") from None

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from storecast.arrays import Array, known_mean
-from storecast.data.panel import Panel
 from storecast.models.base import Learner, Partition, Prediction
+from storecast.numerics.arrays import Array, known_mean
+from storecast.panel.panel import Panel
 
 
 class Shuffled(Learner):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from storecast.arrays import Array
+from storecast.numerics.arrays import Array
 from storecast.report.markdown import markdown_rows
 from storecast.report.packing import listed
 

@@ -6,10 +6,9 @@ from datetime import date
 
 import numpy as np
 
-from storecast.arrays import Array
 from storecast.config import Config
-from storecast.data.periods import Periods
-from storecast.data.timeline import UNITS
+from storecast.numerics.arrays import Array
+from storecast.panel.periods import UNITS, Periods
 
 SUBSET = " in a trial on chosen stores"
 BLANK = "–"

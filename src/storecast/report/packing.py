@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from storecast.arrays import Array
+from storecast.numerics.arrays import Array
 from storecast.report.formats import WHOLE_FROM
 
 _EXACT_IN_FLOAT32 = 2**24

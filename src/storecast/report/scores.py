@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from storecast.arrays import Array
 from storecast.evaluation.metrics import MEANINGS
+from storecast.numerics.arrays import Array
 from storecast.report import formats
 from storecast.report.figures import PALETTE, Figure, Line
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from storecast.arrays import Array
+from storecast.numerics.arrays import Array
 from storecast.report import formats
 from storecast.report.figures import Figure
 from storecast.report.page import templates

@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 import numpy as np
 import polars as pl
 
-from storecast.arrays import Array, divide, fill, group_sums
-from storecast.data.series import positions
+from storecast.numerics.arrays import Array, divide, fill, group_sums
+from storecast.panel.hierarchy import positions
 from storecast.report.formats import BLANK
 
 CHAIN = 0

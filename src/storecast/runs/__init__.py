@@ -1,1 +1,1 @@
-"""The output folder: immutable runs, manifests and publishing."""
+"""The steps of a run: read, compute, check and publish."""

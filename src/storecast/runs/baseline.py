@@ -6,16 +6,15 @@ from dataclasses import replace
 import polars as pl
 
 from storecast.config.forecast import RANGE_METRICS
-from storecast.models.seasonal_naive import SeasonalNaive
-from storecast.pipeline.jobs import Job, run_job
-from storecast.pipeline.request import Request
-from storecast.pipeline.run import run_backtest, run_forecast
-from storecast.pipeline.store import Store
+from storecast.engine.cache import FitCache
+from storecast.engine.jobs import Job, run_job
+from storecast.engine.request import Request
+from storecast.evaluation.track_record import BASELINE
+from storecast.models.baselines.seasonal_naive import SeasonalNaive
+from storecast.runs.compute import run_backtest, run_forecast
 
-BASELINE = "seasonal_naive"
 
-
-def baseline(request: Request, tables: Mapping[str, pl.DataFrame], store: Store) -> pl.DataFrame:
+def baseline(request: Request, tables: Mapping[str, pl.DataFrame], cache: FitCache) -> pl.DataFrame:
     """Its rows of a forecast's `all_models`, or its row of a backtest's `leaderboard`."""
     name, run = ("leaderboard", run_backtest) if "leaderboard" in tables else ("all_models", run_forecast)
     if request.models.get(BASELINE) != SeasonalNaive():
@@ -25,7 +24,7 @@ def baseline(request: Request, tables: Mapping[str, pl.DataFrame], store: Store)
         plain = settings.model_copy(update={"impute": False, "quantiles": levels})
         config = request.config.model_copy(update={"forecast": plain})
         tables = run(
-            replace(request, config=config, models={BASELINE: SeasonalNaive()}), store, _in_turn
+            replace(request, config=config, models={BASELINE: SeasonalNaive()}), cache, _in_turn
         ).tables
     return tables[name].filter(pl.col("model") == BASELINE)
 

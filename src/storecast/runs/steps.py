@@ -11,21 +11,20 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from storecast.config import Config
+from storecast.engine.cache import FitCache
+from storecast.engine.jobs import Map
+from storecast.engine.pool import Pool
 from storecast.errors import RunError
+from storecast.evaluation.track_record import track_record
 from storecast.lifetime import deadline
-from storecast.pipeline.jobs import Map
-from storecast.pipeline.pool import Pool
-from storecast.pipeline.run import Result, run_backtest, run_forecast
-from storecast.pipeline.store import Store
+from storecast.output.manifest import Manifest, layout
+from storecast.output.published import Published
+from storecast.output.saved_run import history_table, write_table
 from storecast.runs.baseline import baseline
+from storecast.runs.compute import RunTables, run_backtest, run_forecast
 from storecast.runs.gate.check import Check, GateError, checks_table
 from storecast.runs.gate.forecast import rows_check, total_check
-from storecast.runs.gate.history import history_table
-from storecast.runs.manifest import Manifest, layout
-from storecast.runs.order import Run
-from storecast.runs.parquet import write_table
-from storecast.runs.published import Published
-from storecast.runs.track_record import track_record
+from storecast.runs.spec import Run
 
 if TYPE_CHECKING:
     from storecast.report.page import Report
@@ -36,7 +35,7 @@ Tables = dict[str, pl.DataFrame]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Publication:
     path: Path
     manifest: Manifest
     tables: Tables
@@ -45,9 +44,9 @@ class Outcome:
     """Why the run was saved but not published, if it was not."""
 
 
-def run_plainly(run: Run) -> Outcome:
+def run_plainly(run: Run) -> Publication:
     """Without Prefect."""
-    settings = run.order.config.run
+    settings = run.spec.config.run
     with deadline(settings.deadline_minutes):
         with Pool(settings) as pool:
             result = compute(run, pool.map)
@@ -55,38 +54,38 @@ def run_plainly(run: Run) -> Outcome:
 
 
 @contextmanager
-def work_store(config: Config) -> Iterator[Store]:
+def fit_cache(config: Config) -> Iterator[FitCache]:
     """The config's work folder, cleared before of what killed runs left, and after of unused fits."""
-    with Store(config.run.work or str(config.output.folder / "work")) as store:
-        store.clear_dead_runs()
-        yield store
-        store.clear_unused_fits(config.run.keep_fits_days)
+    with FitCache(config.run.work or str(config.output.folder / "work")) as cache:
+        cache.clear_dead_runs()
+        yield cache
+        cache.clear_unused_fits(config.run.keep_fits_days)
 
 
-def compute(run: Run, map_jobs: Map) -> Result:
+def compute(run: Run, map_jobs: Map) -> RunTables:
     start = time.perf_counter()
-    with work_store(run.order.config) as store:
+    with fit_cache(run.spec.config) as cache:
         try:
-            result = (run_backtest if run.order.kind == "backtest" else run_forecast)(
-                run.request, store, map_jobs
+            result = (run_backtest if run.spec.kind == "backtest" else run_forecast)(
+                run.request, cache, map_jobs
             )
         except RunError as error:
             # The fault in the data is the likely cause.
             if run.refused(run.checks):
                 raise GateError(run.checks) from error
             raise
-        result.tables["baseline"] = baseline(run.request, result.tables, store)
+        result.tables["baseline"] = baseline(run.request, result.tables, cache)
     run.timings["compute"] = time.perf_counter() - start
     return result
 
 
-def publish(run: Run, result: Result) -> Outcome:
+def publish(run: Run, result: RunTables) -> Publication:
     """Save the run, and move its link to it if it may be published. Raises GateError once a refused run is saved."""
-    start, order, folder = time.perf_counter(), run.order, run.order.folder
+    start, spec, folder = time.perf_counter(), run.spec, run.spec.folder
     with folder.locked():
         published = Published(folder, layout(run.request))
         tables, checks, previous = dict(result.tables), run.checks, None
-        if order.kind == "forecast":
+        if spec.kind == "forecast":
             checks = [*checks, *_forecast_checks(run, tables["forecasts"], published)]
             tables |= track_record(run.request, published)
             previous = published.before(run.as_of)
@@ -101,19 +100,19 @@ def publish(run: Run, result: Result) -> Outcome:
         withheld, refused = run.withheld(), run.refused(checks)
         path = folder.commit(draft, manifest)
         if not (withheld or refused):
-            folder.point(order.kind, path)
-        if order.config.output.keep:
-            folder.retain(order.config.output.keep)
+            folder.point(spec.kind, path)
+        if spec.config.output.keep:
+            folder.retain(spec.config.output.keep)
     if refused:
         raise GateError(checks, path / "report.html" if report else path)
-    return Outcome(path, manifest, tables, report, withheld)
+    return Publication(path, manifest, tables, report, withheld)
 
 
 def _history(run: Run) -> pl.LazyFrame:
     """A backtest's runs on through its folds."""
     request = run.request
     length = max(
-        window.width if run.order.kind == "backtest" else window.history for window in request.windows
+        window.width if run.spec.kind == "backtest" else window.history for window in request.windows
     )
     return history_table(request.dataset, length, request.config.data.target)
 
@@ -122,7 +121,7 @@ def _forecast_checks(run: Run, forecasts: pl.DataFrame, published: Published) ->
     request, config = run.request, run.request.config
     manifest, previous = published.last("forecasts") or (None, None)
     checks = [total_check(request.dataset, request.windows[0].history, forecasts, previous, config.gate)]
-    if manifest and previous is not None and not run.order.stores:
+    if manifest and previous is not None and not run.spec.stores:
         horizon = config.forecast.horizon
         asked = horizon / manifest.config.get("forecast", {}).get("horizon", horizon)
         checks.append(rows_check(forecasts, previous, request.dataset, asked))
@@ -133,16 +132,16 @@ def _report(
     run: Run, tables: Tables, previous: pl.DataFrame | None, file: Path
 ) -> tuple["Report | None", list[str]]:
     """The report, or a warning: a forecast is worth more than its page."""
-    if not run.order.config.report.enabled:
+    if not run.spec.config.report.enabled:
         return None, []
     try:
-        from storecast.report.backtest import backtest_report
-        from storecast.report.forecast import forecast_report
+        from storecast.report.backtest.page import backtest_report
+        from storecast.report.forecast.page import forecast_report
 
-        if run.order.kind == "backtest":
-            report = backtest_report(run.request, tables, subset=bool(run.order.stores))
+        if run.spec.kind == "backtest":
+            report = backtest_report(run.request, tables, subset=bool(run.spec.stores))
         else:
-            report = forecast_report(run.request, tables, previous, subset=bool(run.order.stores))
+            report = forecast_report(run.request, tables, previous, subset=bool(run.spec.stores))
         file.write_text(report.html, encoding="utf-8")
     except (Exception, pl.exceptions.PanicException) as error:
         file.unlink(missing_ok=True)
@@ -152,21 +151,21 @@ def _report(
     return report, []
 
 
-def _manifest(run: Run, result: Result, checks: list[Check], warnings: list[str]) -> Manifest:
-    order, request, dataset = run.order, run.request, run.request.dataset
+def _manifest(run: Run, result: RunTables, checks: list[Check], warnings: list[str]) -> Manifest:
+    spec, request, dataset = run.spec, run.request, run.request.dataset
     return Manifest(
-        kind=order.kind,
+        kind=spec.kind,
         started=run.started,
         as_of=run.as_of,
         sales_until=dataset.periods.last_day(min(request.windows[-1].history, dataset.length)),
         layout=layout(request),
-        scheduled=order.scheduled,
-        trial=order.is_trial,
+        scheduled=spec.scheduled,
+        trial=spec.is_trial,
         failed_checks=tuple(check.check for check in checks if not check.passed),
-        override=order.override,
-        stores=tuple(order.stores),
+        override=spec.override,
+        stores=tuple(spec.stores),
         models=tuple(request.models),
-        config=order.config.model_dump(mode="json"),
+        config=spec.config.model_dump(mode="json"),
         inputs=dataset.inputs,
         jobs={"fitted": result.fitted, "reused": result.reused},
         timings=run.timings,

@@ -7,16 +7,15 @@ from pathlib import Path
 
 import polars as pl
 
+from storecast.engine.jobs import Map
 from storecast.errors import InputError
-from storecast.pipeline.jobs import Map
-from storecast.pipeline.tuning import Search, shuffled_errors
-from storecast.runs.order import Order, Run
-from storecast.runs.parquet import write_table
-from storecast.runs.steps import compute, work_store
+from storecast.evaluation.search import Search, shuffled_errors
+from storecast.output.folder import TUNING
+from storecast.output.saved_run import write_table
+from storecast.runs.spec import Run, RunSpec
+from storecast.runs.steps import compute, fit_cache
 
 log = logging.getLogger(__name__)
-
-FOLDER = "tune"
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,8 @@ class Tuned:
     path: Path
 
 
-def tuning_order(search: Search, stores: Sequence[str]) -> Order:
-    return Order("backtest", search.config, stores=stores, trial=True)
+def tuning_spec(search: Search, stores: Sequence[str]) -> RunSpec:
+    return RunSpec("backtest", search.config, stores=stores, trial=True)
 
 
 def tune(search: Search, run: Run, map_jobs: Map) -> Tuned:
@@ -44,18 +43,18 @@ def tune(search: Search, run: Run, map_jobs: Map) -> Tuned:
             f"No fold has sales that {metric} can score. Choose other [backtest] folds, or another metric."
         )
     if search.shuffled:
-        with work_store(search.config) as store:
-            tables["shuffled"] = shuffled_errors(run.request, search.shuffled, store, map_jobs)
+        with fit_cache(search.config) as cache:
+            tables["shuffled"] = shuffled_errors(run.request, search.shuffled, cache, map_jobs)
         means = tables["shuffled"].group_by("model").agg(shuffled_rmse=pl.col("value").mean())
         tables["leaderboard"] = tables["leaderboard"].join(means, on="model", maintain_order="left")
     winner = search.table(tables["leaderboard"]["model"][0])
-    return Tuned(tables["leaderboard"], winner, _save(run.order, tables))
+    return Tuned(tables["leaderboard"], winner, _save(run.spec, tables))
 
 
-def _save(order: Order, tables: dict[str, pl.DataFrame]) -> Path:
-    path = order.folder.path / FOLDER
-    with order.folder.locked():
-        draft = order.folder.draft()
+def _save(spec: RunSpec, tables: dict[str, pl.DataFrame]) -> Path:
+    path = spec.folder.path / TUNING
+    with spec.folder.locked():
+        draft = spec.folder.draft()
         for name, table in tables.items():
             write_table(table, draft / f"{name}.parquet")
         path.mkdir(exist_ok=True)

@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from storecast.arrays import Array
 from storecast.config.forecast import Metric
-from storecast.data.periods import Frequency
 from storecast.models.auto.aim import AIMS
 from storecast.models.auto.member import Member
 from storecast.models.base import Blend, Model
+from storecast.numerics.arrays import Array
+from storecast.panel.periods import Frequency
 
 _MEMBERS: tuple[dict[str, Any], ...] = (
     {"patience": 2},

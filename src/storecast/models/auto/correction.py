@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from storecast.arrays import Array, fill
 from storecast.models.auto.aim import Aim
 from storecast.models.auto.examples import Examples
+from storecast.numerics.arrays import Array, fill
 
 # Gaps are cut off at this many usual errors: what a calm season teaches must not be scaled up to Christmas.
 _REACH = 2

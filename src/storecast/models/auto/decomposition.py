@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from storecast.arrays import Array, dense_codes, fill, known_mean
-from storecast.data.panel import Panel
 from storecast.features.drivers import drivers
 from storecast.models.auto.effects import detrended, effects, noise, usual_step
 from storecast.models.auto.seasons import seasons
+from storecast.numerics.arrays import Array, dense_codes, fill, known_mean
+from storecast.panel.panel import Panel
 
 _LEAST_SHIFT = 0.15
 _SMALLEST_GROUP = 3

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from storecast.arrays import Array, fill, known_mean, moving_mean
 from storecast.models.auto.pooling import pooled_ridge, shared_correlation
-from storecast.models.ridge import fitted
+from storecast.numerics.arrays import Array, fill, known_mean, moving_mean
+from storecast.numerics.ridge import fitted
 
 _OUTLYING = 1.5
 

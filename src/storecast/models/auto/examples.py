@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from storecast.arrays import Array
-from storecast.data.panel import Panel
 from storecast.models.auto.aim import Aim
 from storecast.models.auto.decomposition import Decomposition
 from storecast.models.auto.origins import Origins
 from storecast.models.auto.seasons import GROUP, OWN
+from storecast.numerics.arrays import Array
+from storecast.panel.panel import Panel
 
 # Large series are drawn a little less often than they count, and weigh more when they are.
 _DRAWING_POWER = 0.8

@@ -4,12 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from storecast.arrays import Array
 from storecast.config.forecast import Metric
-from storecast.data.panel import Panel
 from storecast.models.auto.aim import AIMS, Aim
 from storecast.models.base import Learner, Partition, Prediction
-from storecast.models.imports import IMPORTING
+from storecast.numerics.arrays import Array
+from storecast.numerics.imports import IMPORTING
+from storecast.panel.panel import Panel
 
 _FEWEST_EXAMPLES = 30
 _FEWEST_FOR_TREES = 1000

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill, last_true
-from storecast.data.panel import Panel
 from storecast.models.auto.aim import Aim
 from storecast.models.auto.decomposition import Decomposition
 from storecast.models.auto.pooling import peer_means
 from storecast.models.auto.seasons import GROUP, OWN
+from storecast.numerics.arrays import Array, divide, fill, last_true
+from storecast.panel.panel import Panel
 
 _MOST_ORIGINS = 150
 _HALF_LIFE_YEARS = 1

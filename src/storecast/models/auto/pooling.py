@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill, group_sums
-from storecast.models.ridge import gram_matrices, overlaps
+from storecast.numerics.arrays import Array, divide, fill, group_sums
+from storecast.numerics.ridge import gram_matrices, overlaps
 
 _DOUBT_PERIODS = 0.5
 # A squared t-statistic past which a series or group is let go its own way, as Easter eggs must be at Easter.

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from storecast.arrays import Array, fill, known_mean, moving_mean
-from storecast.data.panel import Panel
-from storecast.features.components import leading_axes
 from storecast.features.last_year import earlier_years, like_weekdays, read_at
 from storecast.models.auto.effects import detrended, usual_step
 from storecast.models.auto.pooling import peer_means
-from storecast.models.low_rank import members
+from storecast.numerics.arrays import Array, fill, known_mean, moving_mean
+from storecast.numerics.components import leading_axes
+from storecast.numerics.low_rank import members
+from storecast.panel.panel import Panel
 
 _SMOOTHING = {"daily": 15, "weekly": 5, "monthly": 3}
 _YEAR_DECAY = 0.7

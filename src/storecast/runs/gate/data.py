@@ -5,11 +5,11 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from storecast.arrays import Array, group_sums
 from storecast.config.service import GateConfig
-from storecast.data.cut import SHORT
-from storecast.data.dataset import Dataset
-from storecast.data.demand import silent_stores
+from storecast.numerics.arrays import Array, group_sums
+from storecast.panel.cut import SHORT
+from storecast.panel.dataset import Dataset
+from storecast.panel.demand import silent_stores
 from storecast.runs.gate.check import Check
 from storecast.runs.gate.last_period import last_period
 

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from storecast.arrays import Array, fill
 from storecast.config.service import GateConfig
-from storecast.data.dataset import Dataset
+from storecast.numerics.arrays import Array, fill
+from storecast.panel.dataset import Dataset
 from storecast.runs.gate.check import EVIDENCE, Check
 from storecast.runs.gate.levels import PART_LIMIT, apart, labels_of, levels, named
 

@@ -3,28 +3,14 @@
 import numpy as np
 import polars as pl
 
-from storecast.arrays import Array, fill
 from storecast.config.service import GateConfig
-from storecast.data.dataset import Dataset
+from storecast.numerics.arrays import Array, fill
+from storecast.panel.dataset import Dataset
 from storecast.runs.gate.check import Check
 from storecast.runs.gate.levels import labels_of, levels, named
 
 _NAME = "same history"
 _LEAST_KEPT = 0.75
-
-
-def history_table(dataset: Dataset, length: int, target: str) -> pl.LazyFrame:
-    """The keys, date and target of each row in the first `length` periods. Lazy, as the keys take room."""
-    sales = dataset.sales[:, :length]
-    has_row = ~np.isnan(sales)
-    series = np.repeat(np.arange(len(sales), dtype=np.uint32), has_row.sum(axis=1))
-    days = dataset.periods.dates(np.arange(sales.shape[1])).astype(np.int32)
-    dates = pl.Series(dataset.date_name, np.broadcast_to(days, sales.shape)[has_row]).cast(pl.Date)
-    rows = pl.LazyFrame([pl.Series(" row", series), dates, pl.Series(target, sales[has_row])])
-    keyed = rows.join(
-        dataset.keys.lazy().with_row_index(" row"), on=" row", how="left", maintain_order="left"
-    )
-    return keyed.select(*dataset.keys.columns, dataset.date_name, target)
 
 
 def same_history(dataset: Dataset, length: int, seen: pl.DataFrame, settled: bool, gate: GateConfig) -> Check:

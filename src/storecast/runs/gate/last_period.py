@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
-from storecast.arrays import Array, divide, fill, known_median
-from storecast.data.dataset import Dataset, padded
+from storecast.numerics.arrays import Array, divide, fill, known_median
+from storecast.panel.dataset import Dataset, padded
 from storecast.runs.gate.check import EVIDENCE, Check
 from storecast.runs.gate.levels import PART_LIMIT, Level, labels_of, levels, named
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from storecast.arrays import Array, group_sums
-from storecast.data.dataset import Dataset
+from storecast.numerics.arrays import Array, group_sums
+from storecast.panel.dataset import Dataset
 
 PART_LIMIT = 5.0
 """The least factor by which one store or group must move: they swing further than the chain."""

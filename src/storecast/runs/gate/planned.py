@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from storecast.arrays import Array, divide, fill
-from storecast.data.cut import Window
-from storecast.data.dataset import Dataset, padded
-from storecast.data.series import describe
+from storecast.ingest.series import describe
+from storecast.numerics.arrays import Array, divide, fill
+from storecast.panel.cut import Window
+from storecast.panel.dataset import Dataset, padded
 from storecast.runs.gate.check import EVIDENCE, Check
 
 _NAME = "planned values"

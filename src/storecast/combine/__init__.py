@@ -1,0 +1,1 @@
+"""Fits become forecasts: blends, fallbacks, ranges and sums."""

@@ -1,0 +1,146 @@
+"""Phase two of a run: stored fits become one model's blended, complete and bounded forecast, with ranges."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from storecast.combine.fallback import complete
+from storecast.combine.ranges import PastErrors, floored, ranges
+from storecast.config.forecast import HOLIDAY_WEIGHT
+from storecast.engine.jobs import Fit
+from storecast.engine.plan import NeededFit, Plan, learners, rehearsal_needs, the_more
+from storecast.errors import RunError
+from storecast.models.base import Blend, Learner, Model
+from storecast.numerics.arrays import Array, divide, fill
+from storecast.panel.cut import Status, Window
+
+_TIMES_PEAK = 10
+_FAILING_SHARE = 0.2
+_FAILING_SERIES = 2
+
+
+@dataclass(frozen=True)
+class ModelForecast:
+    """One model's forecast for one window. Matrices are [series, horizon], and have no NaN."""
+
+    model: str
+    window: Window
+    forecast: Array
+    fallback: Array
+    """Positions in `fallback.REASONS`."""
+    quantiles: dict[float, Array]
+    record: PastErrors | None
+    """What the quantiles were calibrated on; None if there are none."""
+
+
+class Combiner:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._settings = plan.request.config.forecast
+        self._frequency = plan.request.dataset.periods.frequency
+        self._fits: dict[str, Fit] = {}
+
+    def predicted(self, name: str, window: Window) -> ModelForecast:
+        standing = self._plan.states[window]
+        columns = self._columns(self._plan.request.models[name], window, "nothing")
+        raw = columns[:, -window.horizon :]
+        self._check_failures(name, window, raw)
+        forecast, fallback = complete(raw, standing, *self._codes)
+        forecast = floored(forecast, self._settings.allow_negative)
+        if not self._settings.quantiles:
+            return ModelForecast(name, window, forecast, fallback, {}, None)
+        record = self._record(window, columns[:, : -window.horizon], forecast)
+        quantiles = ranges(forecast, record, standing.roughness, self._settings)
+        return ModelForecast(name, window, forecast, fallback, quantiles, record)
+
+    def fits(self, name: str, windows: tuple[Window, ...]) -> list[Fit]:
+        """The fits behind a model's forecasts for `windows`, without their rehearsals."""
+        parts = learners(self._plan.request.models[name], self._frequency)
+        needs = dict.fromkeys(NeededFit(learner, window) for learner, _ in parts for window in windows)
+        return [self._fit(batch.fit) for need in needs for batch in self._plan.batches[need]]
+
+    @cached_property
+    def _codes(self) -> tuple[Array, Array]:
+        dataset = self._plan.request.dataset
+        return dataset.store_codes, dataset.group_codes
+
+    def _fit(self, location: str) -> Fit:
+        if location not in self._fits:
+            self._fits[location] = Fit.read(location)
+        return self._fits[location]
+
+    def _columns(self, model: Model, window: Window, learns: str) -> Array:
+        """[series, column] the rehearsals and then the horizon; NaN where there is no forecast."""
+        if isinstance(model, Learner):
+            earlier = rehearsal_needs(model, self._plan.rehearsals(window), learns == "per_series")
+            rehearsed = bool(self._settings.quantiles) or learns != "nothing"
+            blocks = [self._matrix(need, rehearsed) for need in earlier]
+            return np.hstack([*blocks, self._matrix(NeededFit(model, window), True)])
+        assert isinstance(model, Blend)
+        learns = the_more(learns, model.learns)
+        parts = np.stack([self._columns(part, window, learns) for part in model.parts(self._frequency)])
+        actual = np.full(parts.shape[1:], np.nan)
+        if window in self._plan.rehearsed and model.learns != "nothing":
+            actual[:, : -window.horizon] = self._plan.rehearsed[window].reshape(len(actual), -1)
+            actual[np.isnan(parts).any(axis=0)] = np.nan
+        weight = self._weights(window, actual, model.judged_by or self._settings.metric)
+        blended = model.combine(parts, actual, weight)
+        if model.learns == "per_series" and window in self._plan.rehearsed:
+            # A series' own choice flatters the rehearsals that made it, and ranges learn from their errors.
+            windows = self._plan.rehearsals(window)
+            periods = np.concatenate([np.arange(each.history, each.width) for each in (*windows, window)])
+            for own in np.split(np.arange(len(periods) - window.horizon), len(windows)):
+                others = np.where(np.isin(periods, periods[own]), np.nan, actual)
+                blended[:, own] = model.combine(parts, others, weight)[:, own]
+        return blended
+
+    def _matrix(self, need: NeededFit, fitted: bool) -> Array:
+        forecast = np.full((len(self._plan.request.dataset.keys), need.window.horizon), np.nan)
+        if not fitted:
+            return forecast
+        for batch in self._plan.batches[need]:
+            forecast[batch.rows] = self._fit(batch.fit).forecast
+        bound = _TIMES_PEAK * self._plan.states[need.window].peak[:, None]
+        return floored(np.clip(forecast, -bound, bound), self._settings.allow_negative)
+
+    def _weights(self, window: Window, actual: Array, metric: str) -> Array:
+        standing = self._plan.states[window]
+        holiday = np.zeros(actual.shape, bool)
+        if not np.isnan(actual).all():
+            windows = (*self._plan.rehearsals(window), window)
+            holiday = np.hstack([self._plan.states[each].holiday for each in windows])
+        return cell_weights(metric, actual, holiday, standing.roughness * standing.size)
+
+    def _record(self, window: Window, rehearsed: Array, forecast: Array) -> PastErrors:
+        spread = self._plan.states[window].spread(forecast)
+        earlier = self._plan.rehearsals(window)
+        if not earlier:
+            # The spread is the size of the history's own changes, which is then all that there is to go by.
+            unknown = np.full((len(forecast), 1, 1), np.nan)
+            return PastErrors(unknown, unknown, spread)
+        past = rehearsed.reshape(len(forecast), len(earlier), -1)
+        spreads = [self._plan.states[each].spread(fill(past[:, n])) for n, each in enumerate(earlier)]
+        return PastErrors(self._plan.rehearsed[window] - past, np.stack(spreads, axis=1), spread)
+
+    def _check_failures(self, name: str, window: Window, forecast: Array) -> None:
+        standing = self._plan.states[window]
+        asked = standing.open & (standing.status == Status.MODELLED)[:, None]
+        failed, total = int((np.isnan(forecast) & asked).any(axis=1).sum()), int(asked.any(axis=1).sum())
+        if failed > _FAILING_SHARE * total and (failed > _FAILING_SERIES or failed == total):
+            errors = Counter(error for fit in self.fits(name, (window,)) for error in fit.errors)
+            causes = "".join(f"\n  {count:,} × {error}" for error, count in errors.most_common(3))
+            raise RunError(
+                f"The model {name} gave no forecast for {failed:,} of {total:,} series as of {window.as_of}."
+                + (causes or " Their history may be too short for it.")
+            )
+
+
+def cell_weights(metric: str, actual: Array, holiday: Array, naive_error: Array) -> Array:
+    """[series, column] how much an error of one unit in each cell counts in `metric`."""
+    if metric in ("rmsse", "mase"):
+        return np.broadcast_to(divide(1, naive_error, 0.0)[:, None], actual.shape)
+    if metric in ("mape", "smape", "rmspe"):
+        return divide(1, np.abs(actual), 0.0)
+    return np.where(holiday & (metric == "wmae"), HOLIDAY_WEIGHT, 1.0)

@@ -1,0 +1,86 @@
+"""Sums of a forecast over series and over the horizon. Quantiles do not add, so each sum is calibrated anew."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from storecast.combine.blend import ModelForecast
+from storecast.combine.ranges import PastErrors, ranges
+from storecast.combine.tables import with_forecasts
+from storecast.config.forecast import ForecastConfig
+from storecast.numerics.arrays import Array, dense_codes, fill, group_sums
+from storecast.panel.dataset import Dataset
+
+# About this share of the variance of two errors is common to both. It only has to rank sums of different
+# sizes: calibration sets the level.
+_COMMON = 0.1
+
+
+def totals_table(
+    dataset: Dataset, predicted: ModelForecast, cells: Array, settings: ForecastConfig
+) -> pl.DataFrame:
+    """By date: the chain, each key if there are several, and the group."""
+    levels = {"chain": pl.Series([None] * len(dataset.keys), dtype=pl.String)}
+    if dataset.keys.width > 1:
+        levels |= dataset.keys.to_dict()
+    if dataset.group is not None:
+        levels[dataset.group.name] = dataset.group
+    return pl.concat(_level(dataset, predicted, cells, settings, *level) for level in levels.items())
+
+
+def horizon_table(
+    dataset: Dataset, predicted: ModelForecast, cells: Array, settings: ForecastConfig
+) -> pl.DataFrame:
+    """Each series' total over its forecast dates, which is what an order covers."""
+    forecast, quantiles = _summed(
+        predicted, cells, settings, lambda values: values.sum(axis=-1, keepdims=True)
+    )
+    wanted = np.asarray(cells.any(axis=1))
+    first, last = cells.argmax(axis=1), cells.shape[1] - 1 - cells[:, ::-1].argmax(axis=1)
+    labels = dataset.keys.filter(wanted).with_columns(
+        pl.Series(name, dataset.periods.dates(predicted.window.history + leads[wanted]))
+        for name, leads in (("first_date", first), ("last_date", last))
+    )
+    return with_forecasts(labels, predicted, forecast, quantiles, wanted[:, None])
+
+
+def _level(
+    dataset: Dataset,
+    predicted: ModelForecast,
+    cells: Array,
+    settings: ForecastConfig,
+    level: str,
+    keys: pl.Series,
+) -> pl.DataFrame:
+    codes = dense_codes(keys.rank("dense").fill_null(0).to_numpy())
+    forecast, quantiles = _summed(predicted, cells, settings, lambda values: group_sums(values, codes))
+    wanted = group_sums(cells, codes) > 0
+    groups, leads = np.nonzero(wanted)
+    labels = pl.DataFrame(
+        {
+            "level": pl.repeat(level, len(groups), eager=True),
+            "key": keys.gather(np.unique(codes, return_index=True)[1][groups]),
+            dataset.date_name: dataset.periods.dates(predicted.window.history + leads),
+        }
+    )
+    return with_forecasts(labels, predicted, forecast, quantiles, wanted)
+
+
+def _summed(
+    predicted: ModelForecast, cells: Array, settings: ForecastConfig, add: Callable[[Array], Array]
+) -> tuple[Array, dict[float, Array]]:
+    forecast, record = add(predicted.forecast * cells), predicted.record
+    if record is None:
+        return forecast, {}
+
+    def spread(parts: Array) -> Array:
+        return np.asarray(np.sqrt((1 - _COMMON) * add(parts**2) + _COMMON * add(parts) ** 2))
+
+    # Leads past the horizon would make a rehearsal's total a longer one than the forecast's.
+    error, past_spread = (past[:, :, : cells.shape[1]] for past in (record.error, record.past_spread))
+    summed = PastErrors(
+        add(fill(error)), spread(np.where(np.isnan(error), 0, past_spread)), spread(record.spread * cells)
+    )
+    roughness = summed.spread.sum(axis=1) / (np.abs(forecast).sum(axis=1) + 1e-12)
+    return forecast, ranges(forecast, summed, roughness, settings)

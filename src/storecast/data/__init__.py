@@ -1,1 +1,0 @@
-"""Read, validate, regularise: files in, a panel out."""

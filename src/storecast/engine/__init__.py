@@ -1,0 +1,1 @@
+"""Which fits a run needs, where they run, and the cache that keeps them."""

@@ -1,0 +1,82 @@
+"""How far a batch of jobs has come and how long it has to go, as log lines."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextvars import copy_context
+from typing import Self
+
+from storecast.engine.jobs import Job
+
+log = logging.getLogger(__name__)
+
+_LONG = 600  # Seconds to go past which a line is a warning, which shows even where logging is not set up.
+_FIRST_PAUSE, _LAST_PAUSE = 3.0, 60.0
+
+
+class Progress:
+    """A context manager that logs an estimate at once, then ever less often.
+
+    The estimate starts from the jobs' own costs, and is corrected for each kind of model as its jobs finish.
+    """
+
+    def __init__(self, jobs: Sequence[Job], workers: int) -> None:
+        self._count, self._workers, self._finished = len(jobs), workers, 0
+        self._planned: dict[str, float] = defaultdict(float)
+        self._done: dict[str, tuple[float, float]] = {}
+        for job in jobs:
+            self._planned[_kind(job)] += job.cost
+        self._start = time.monotonic()
+        self._over = threading.Event()
+
+    def __enter__(self) -> Self:
+        if self._count:
+            self._tell(f"Fitting {self._count} jobs, {self._workers} at a time")
+            # The context tells Prefect's log handler which run the lines belong to.
+            threading.Thread(target=copy_context().run, args=(self._tick,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+
+    def finish(self, job: Job, seconds: float) -> None:
+        cost, spent = self._done.get(_kind(job), (0.0, 0.0))
+        self._done[_kind(job)] = (cost + job.cost, spent + seconds)
+        self._finished += 1
+
+    def remaining(self) -> dict[str, float]:
+        """Seconds to go, by kind of model."""
+        left = {}
+        for kind, planned in self._planned.items():
+            cost, spent = self._done.get(kind, (0.0, 0.0))
+            # One second of prior keeps a first tiny job, which also pays for imports, from setting the pace.
+            left[kind] = max(0.0, planned - cost) * (spent + 1) / (cost + 1) / self._workers
+        return left
+
+    def _tick(self) -> None:
+        pause = _FIRST_PAUSE
+        while not self._over.wait(pause):
+            spent = _duration(time.monotonic() - self._start)
+            self._tell(f"{self._finished} of {self._count} jobs done in {spent}")
+            pause = min(pause * 1.5, _LAST_PAUSE)
+
+    def _tell(self, standing: str) -> None:
+        left = self.remaining()
+        seconds = sum(left.values())
+        line = f"{standing}: about {_duration(max(seconds, 1))} to go"
+        if seconds > _LONG:
+            log.warning("%s, most of it for %s.", line, max(left, key=left.__getitem__))
+        else:
+            log.info("%s.", line)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def _kind(job: Job) -> str:
+    return type(job.model).__module__.rpartition(".")[2]

@@ -1,0 +1,82 @@
+"""What the files say about series and periods beside their sales: known columns, flags, groups and regions."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from storecast.config.data import DataConfig
+from storecast.config.forecast import MAX_HORIZON
+from storecast.ingest.cells import Aggregate, PlacedTable
+from storecast.ingest.inputs import Tables
+from storecast.ingest.joins import Grid, flag_since, place_table
+from storecast.ingest.known import KnownColumns
+from storecast.ingest.sales import excluded
+from storecast.numerics.arrays import Array
+from storecast.panel.dataset import Column, Dataset, padded
+from storecast.reading.findings import Findings
+
+
+def with_covariates(
+    dataset: Dataset,
+    config: DataConfig,
+    sources: list[PlacedTable],
+    tables: Tables,
+    order: str | None,
+    findings: Findings,
+) -> Dataset:
+    """`sources` are those of the sales and the future."""
+    keys, length = dataset.keys, dataset.length
+    grid = Grid(keys, dataset.periods, length + MAX_HORIZON, config.week_label, order)
+    joined, flags = _join(config, tables, grid, findings)
+    source = KnownColumns([*sources, *joined], len(keys), length, grid.reach, findings)
+    # A column can be missing here only through a problem that has been recorded.
+    held = {name for name in config.described if source.holding(name)}
+    columns = {
+        name: source.known(name, name in config.categorical, "max" if name == config.holiday else "mean")
+        for name in config.known
+        if name in held and name != config.open
+    }
+    columns |= {name: column for name, column in flags.items() if name != config.open}
+
+    def trait(name: str | None) -> pl.Series | None:
+        return keys[name] if name in config.keys else source.trait(name) if name in held else None
+
+    def flag(name: str | None, how: Aggregate, named: bool = False) -> Array | None:
+        if name in flags:
+            return flags[name].values
+        return source.flag(name, how, named=named) if name in held else None
+
+    unknown = dataset.unknown
+    assert unknown is not None
+    if config.exclude:
+        unknown |= excluded(config, keys, dataset.periods, length, findings)
+    if (in_stock := flag(config.in_stock, "min")) is not None:
+        unknown |= padded(in_stock, length) == 0
+    return replace(
+        dataset,
+        unknown=unknown if unknown.any() else None,
+        known={name: column for name, column in columns.items() if column.values.ndim == 2},
+        static={name: column for name, column in columns.items() if column.values.ndim == 1},
+        open=flag(config.open, "max"),
+        holiday=flag(config.holiday, "max", named=True),
+        group=trait(config.group_column),
+        region=trait(config.region),
+    )
+
+
+def _join(
+    config: DataConfig, tables: Tables, grid: Grid, findings: Findings
+) -> tuple[list[PlacedTable], dict[str, Column]]:
+    """The layers of the joined tables, and their flags that turn on at a date."""
+    sources, flags = [], {}
+    for table, rows in tables:
+        names = rows.table.frame.columns
+        with findings.gathering():
+            sources.append(place_table(rows, config.date in names, table.absent, grid, findings))
+            for name, since in table.since.items():
+                flags[name] = Column(flag_since(sources[-1], since, grid, findings))
+        if not table.since and not set(config.described).intersection(names):
+            findings.notes.append(
+                f"No column of {rows.table.short_name} is used. Name those you want in `known`."
+            )
+    return sources, flags

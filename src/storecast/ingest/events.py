@@ -1,0 +1,134 @@
+"""Public holidays and the user's own events, as rows of `Dataset.events`."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from storecast.config.data import DataConfig
+from storecast.errors import InputError
+from storecast.panel.dataset import EVENT_SCHEMA
+from storecast.reading.findings import Findings, quoted, some
+from storecast.reading.header import Wanted, folded
+from storecast.reading.labels import read_labels
+from storecast.reading.rows import Rows, column_dates
+from storecast.reading.text.dates import NO_DAY
+
+_LONGEST = 366
+Holidays = set[tuple[str, date]]
+
+
+def public_holidays(
+    config: DataConfig, regions: Sequence[str], years: range, findings: Findings
+) -> pl.DataFrame:
+    """A region that names several subdivisions has the holidays of them all.
+
+    A series in none has those of the subdivision in `country`, or else the days that most subdivisions keep.
+    """
+    import holidays
+
+    country, _, part = (config.country or "").strip().upper().partition("-")
+    try:
+        nation = holidays.country_holidays(country)
+    except (NotImplementedError, TypeError):
+        raise InputError(
+            f"[data] country = {quoted(config.country)} has no calendar. "
+            'Use its two-letter code, such as "US", "DE" or "GB-ENG".'
+        ) from None
+
+    def days_off(subdivision: str | None) -> Holidays:
+        calendar = holidays.country_holidays(country, subdivision, years, language="en_US")
+        # A lunar holiday is "estimated" until it is announced, and must keep one name.
+        return {
+            (re.sub(r" \(estimated\)|, estimated", "", name), day)
+            for day in calendar
+            for name in calendar.get_list(day)
+        }
+
+    codes = {folded(name): code for name, code in nation.subdivisions_aliases.items()}
+    codes |= {folded(prefix + code): code for code in nation.subdivisions for prefix in ("", f"{country}-")}
+    if part and folded(part) not in codes:
+        raise InputError(
+            f"[data] country = {quoted(config.country)}: {country} has no such subdivision. "
+            f"Use {', '.join([country, *(f'{country}-{code}' for code in nation.subdivisions)])}."
+        )
+    named = {region: [region] if folded(region) in codes else _places(region) for region in regions}
+    if strays := sorted(
+        {place for places in named.values() for place in places if folded(place) not in codes}
+    ):
+        examples = some([quoted(place) for place in strays])
+        what = f"{quoted(config.region)} has {examples}, not a subdivision of {country}"
+        if config.events:
+            findings.notes.append(f"{what}: only the country's holidays and your events apply there.")
+        else:
+            findings.problems.append(f"Column {what}. Use {', '.join(nation.subdivisions) or 'no region'}.")
+    found = {
+        region: [codes.get(folded(place)) for place in places] or [None] for region, places in named.items()
+    }
+    found = found or {"": [None]}
+    calendars = {code: days_off(code) for code in set().union(*found.values())}
+    if None in calendars and part:
+        calendars[None] = days_off(codes[folded(part)])
+    elif None in calendars:
+        calendars[None] |= _mostly_kept([days_off(code) for code in nation.subdivisions], calendars[None])
+    local = {region: set().union(*(calendars[code] for code in each)) for region, each in found.items()}
+    everywhere = set.intersection(*local.values())
+    rows: list[tuple[str, date, str | None]] = [(*holiday, None) for holiday in everywhere]
+    rows += [(*holiday, region) for region, days in local.items() for holiday in days - everywhere]
+    return pl.DataFrame(rows, EVENT_SCHEMA, orient="row")
+
+
+def _mostly_kept(calendars: Sequence[Holidays], national: Holidays) -> Holidays:
+    """The other days that over half of the calendars have, each under its commonest name."""
+    kept = Counter(day for calendar in calendars for day in {day for _, day in calendar})
+    names = Counter(holiday for calendar in calendars for holiday in calendar)
+    others = {day for day, count in kept.items() if 2 * count > len(calendars)} - {day for _, day in national}
+    commonest = {day: name for name, day in sorted(names, key=lambda holiday: (names[holiday], holiday))}
+    return {(commonest[day], day) for day in others}
+
+
+def event_columns(config: DataConfig) -> Wanted:
+    aliases = {"event": "name", "start": "date", config.date: "date", config.region or "region": "region"}
+    return Wanted(("name", "date"), ("end", "region"), ("name", "region"), rename=aliases)
+
+
+def own_events(rows: Rows, regions: Sequence[str], findings: Findings) -> pl.DataFrame:
+    """One row for each day of an event, and for each region of the sales that it is in."""
+    table, last = rows.table, rows.days
+    if "end" in table.frame.columns:
+        ends, written = column_dates(table, "end", rows.order).days, table.labels("end")
+        last = np.where(written.rows(written.names == ""), rows.days, ends)
+        if (bad := (last == NO_DAY) | (last < rows.days) | (last > rows.days + _LONGEST)).any():
+            fix = "Give the event's last day, or leave it blank."
+            raise InputError(table.fault("end", "is not a date in the year from the start", bad, fix))
+    places = read_labels(table.frame.get_column("region", default=pl.Series([""] * len(rows))))
+    matches = [_matching(place, regions) if place else [None] for place in places.names]
+    if (lost := places.rows(np.array([not found for found in matches]))).any():
+        if not regions:
+            raise InputError(
+                table.fault("region", "names a region", lost, "Set [data] region to the stores' column.")
+            )
+        findings.notes.append(
+            f"{table.short_name}: no series is in the region of {table.show(lost, 'region')}."
+        )
+    names = rows.keys["name"]
+    events = pl.DataFrame({"name": names.names.gather(names.codes), "first": rows.days, "last": last})
+    events = events.with_columns(
+        region=pl.Series(matches, dtype=pl.List(pl.String)).gather(places.codes),
+        day=pl.int_ranges("first", pl.col("last") + 1),
+    )
+    return (
+        events.filter(~lost).explode("region").explode("day").select(EVENT_SCHEMA.names()).cast(EVENT_SCHEMA)
+    )
+
+
+def _places(region: str) -> list[str]:
+    return [place.strip() for place in re.split("[,;|]", region) if place.strip()]
+
+
+def _matching(place: str, regions: Sequence[str]) -> list[str | None]:
+    wanted = set(map(folded, _places(place)))
+    return [region for region in regions if wanted.intersection(map(folded, _places(region)))]

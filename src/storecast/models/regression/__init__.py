@@ -1,0 +1,1 @@
+"""Regressions on the calendar and the known columns."""

@@ -1,0 +1,1 @@
+"""The output folder: saved runs, their reader, and which one is published."""

@@ -1,0 +1,54 @@
+"""An output table, or a competition's submission, as a CSV or xlsx file."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from storecast.config import Config
+from storecast.errors import InputError
+from storecast.output.export.spreadsheet import XLSX_ROWS, write_csv, write_xlsx
+from storecast.output.export.submission import submission
+from storecast.output.folder import LINKS, TUNING
+from storecast.output.saved_run import read_table
+
+SUBMISSION = "submission"
+
+
+def export(config: Config, name: str, path: Path, *, raw: bool = False, force: bool = False) -> int:
+    """Write the table `name` to `path`, whole or not at all, and return its number of rows."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".xlsx"):
+        raise InputError(f"{path}: the name must end in .csv or .xlsx.")
+    if path.is_dir() or (path.exists() and not force):
+        raise InputError(f"{path} exists already. Choose another name, or replace a file with --force.")
+    source = _find(config.output.folder, "latest/forecasts" if name == SUBMISSION else name)
+    table = read_table(source)
+    if name == SUBMISSION:
+        table = submission(config, table)
+    if suffix == ".xlsx" and len(table) > XLSX_ROWS:
+        raise InputError(
+            f"{name} has {len(table):,} rows, and a sheet holds {XLSX_ROWS:,}. Export it as .csv."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".export") as folder:
+        draft = Path(folder, "table")
+        if suffix == ".csv":
+            write_csv(table, draft, raw=raw or name == SUBMISSION)
+        else:
+            write_xlsx(table, draft)
+        draft.replace(path)
+    return len(table)
+
+
+def _find(output: Path, name: str) -> Path:
+    """`name` is FOLDER/TABLE, or a bare TABLE, which is looked for in the forecast first."""
+    name, folders = name.removesuffix(".parquet"), (*LINKS.values(), TUNING)
+    for folder in ("", "runs") if "/" in name else folders:
+        if (file := output / folder / f"{name}.parquet").is_file():
+            return file
+    tables = [
+        f"{folder}/{file.stem}" for folder in folders for file in sorted((output / folder).glob("*.parquet"))
+    ]
+    listed = f"Use one of {', '.join(tables)}, or run" if tables else "Run"
+    raise InputError(
+        f"{output} has no table {name!r}. {listed} `storecast forecast` or `storecast backtest` first."
+    )

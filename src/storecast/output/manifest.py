@@ -1,0 +1,86 @@
+"""What a run says about itself, in its `manifest.json`."""
+
+import json
+import platform
+from datetime import UTC, date, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field
+
+from storecast.engine.request import Request
+from storecast.errors import InputError
+
+FORMAT = 1
+FILE = "manifest.json"
+Kind = Literal["forecast", "backtest"]
+
+_LIBRARIES = ("storecast", "polars", "numpy", "scipy", "scikit-learn", "lightgbm", "statsmodels", "holidays")
+
+
+def layout(request: Request) -> dict[str, Any]:
+    dataset = request.dataset
+    return {
+        "keys": dataset.keys.columns,
+        "date": dataset.date_name,
+        "target": request.config.data.target,
+        "frequency": dataset.periods.frequency,
+    }
+
+
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+class Manifest(BaseModel):
+    """Unknown fields are ignored, so a release may add some without a new format version."""
+
+    format_version: int = FORMAT
+    kind: Kind
+    started: datetime
+    """When it had read its inputs."""
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    as_of: date
+    """A backtest's is that of its last fold."""
+    sales_until: date
+    """The last day of sales that the run knew."""
+    layout: dict[str, Any]
+    """The keys, date, target and frequency. Only runs with the same layout are compared."""
+    scheduled: bool = False
+    trial: bool = False
+    failed_checks: tuple[str, ...] = ()
+    override: bool = False
+    stores: tuple[str, ...] = ()
+    models: tuple[str, ...]
+    config: dict[str, Any] = Field(default_factory=dict)
+    inputs: dict[str, str] = Field(default_factory=dict)
+    versions: dict[str, str] = Field(default_factory=_versions)
+    jobs: dict[str, int] = Field(default_factory=dict)
+    timings: dict[str, float] = Field(default_factory=dict)
+    fit_seconds: dict[str, float] = Field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def refused(self) -> bool:
+        return bool(self.failed_checks) and not self.override
+
+    @property
+    def name(self) -> str:
+        """The run's folder. Names sort by time."""
+        return f"{self.created:%Y%m%dT%H%M%S.%f}Z-{self.kind}"
+
+    @classmethod
+    def read(cls, run: Path) -> Self:
+        try:
+            fields = json.loads((run / FILE).read_bytes())
+            found = fields["format_version"]
+            if found <= FORMAT:
+                return cls.model_validate(fields)
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{run / FILE} is damaged. Restore it, or move that run out of the output folder."
+            ) from None
+        raise InputError(
+            f"{run} has format version {found}, and this storecast reads up to {FORMAT}. Upgrade storecast."
+        )

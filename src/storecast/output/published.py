@@ -1,0 +1,64 @@
+"""The forecasts published before, any file of which a disk or a careless copy may have damaged."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from storecast.errors import InputError
+from storecast.output.folder import OutputFolder
+from storecast.output.manifest import Manifest
+from storecast.output.saved_run import read_table
+
+
+@dataclass
+class Published:
+    """The published forecasts that a new run can be compared with. What cannot be read is passed over."""
+
+    folder: OutputFolder
+    layout: dict[str, Any]
+    damaged: list[Path] = field(default_factory=list)
+
+    @cached_property
+    def runs(self) -> dict[Path, Manifest]:
+        """In order of publication."""
+        published, readable = self.folder.published(), self.folder.manifests()
+        self.damaged += [run / "manifest.json" for run in published if run not in readable]
+        return {
+            run: readable[run] for run in published if run in readable and readable[run].layout == self.layout
+        }
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{file} is damaged, and was passed over." for file in dict.fromkeys(self.damaged)]
+
+    def table(self, run: Path, name: str) -> pl.DataFrame | None:
+        """None also for one that was never there, or was deleted to free space."""
+        if not (file := run / f"{name}.parquet").exists():
+            return None
+        try:
+            return read_table(file, self.layout["keys"] if name == "history" else ())
+        except InputError:
+            self.damaged.append(file)
+            return None
+
+    def last(self, name: str, runs: list[Path] | None = None) -> tuple[Manifest, pl.DataFrame] | None:
+        """The table from the last of `runs` that has it; by default, of those since the layout last changed."""
+        for run in reversed(self._unbroken() if runs is None else runs):
+            if (table := self.table(run, name)) is not None and len(table):
+                return self.runs[run], table
+        return None
+
+    def before(self, as_of: date) -> pl.DataFrame | None:
+        """The last forecasts with an earlier as-of date, which is what a planner last worked with."""
+        found = self.last("forecasts", [run for run, manifest in self.runs.items() if manifest.as_of < as_of])
+        return found[1] if found else None
+
+    def _unbroken(self) -> list[Path]:
+        other = {run for run, manifest in self.folder.manifests().items() if manifest.layout != self.layout}
+        since = takewhile(lambda run: run not in other, reversed(self.folder.published()))
+        return [run for run in since if run in self.runs][::-1]

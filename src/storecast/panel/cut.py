@@ -1,0 +1,139 @@
+"""The one place where the future is cut off, before anything is learned."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from storecast.numerics.arrays import Array, dense_codes
+from storecast.panel.blanks import Blanks, fill_static
+from storecast.panel.dataset import Column, Dataset, padded
+from storecast.panel.demand import demand, freaks
+from storecast.panel.panel import EVERYWHERE, Events, Panel
+
+SHORT = 3
+"""A series with at most this many known periods is forecast from similar ones."""
+_QUIET_DAYS = 371  # 53 weeks, so that a line which sells once a year has not stopped.
+
+
+@dataclass(frozen=True, order=True)
+class Window:
+    """An as-of date: `history` periods are known, and the next `horizon` are forecast."""
+
+    history: int
+    horizon: int
+    as_of: date
+
+    @property
+    def width(self) -> int:
+        return self.history + self.horizon
+
+    @property
+    def ahead(self) -> slice:
+        return slice(self.history, self.width)
+
+
+class Status(IntEnum):
+    MODELLED = 0
+    NEW = 1
+    SHORT = 2
+    STOPPED = 3
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A dataset as an as-of date knew it. Arrays have a row for every series of the dataset."""
+
+    window: Window
+    demand: Array
+    """[series, history]."""
+    status: Array
+    open: Array
+    """[series, horizon] bool."""
+    holiday: Array
+    """[series, horizon] bool."""
+    rows: Array
+    """The series that are in `panel`."""
+    panel: Panel
+
+
+def cut(dataset: Dataset, window: Window, short: int = SHORT) -> Cut:
+    """Series that are new, stopped or have at most `short` points stay out of the panel, and so move no other."""
+    past = demand(dataset, window.history)
+    past[freaks(past)] = np.nan
+    status = _status(dataset, window, past, short)
+    rows = np.flatnonzero(status == Status.MODELLED)
+    blanks = Blanks(dataset if len(rows) == len(past) else dataset.take(rows), window.history, window.width)
+    panel = _panel(blanks, window, past[rows])
+
+    def ahead(stated: Array | None, modelled: Array, default: bool) -> Array:
+        """A series outside the panel keeps the others' ordinary days, not their plans."""
+        flags = np.full((len(past), window.horizon), default)
+        if stated is not None:
+            if 0 < len(rows) < len(past):
+                ordinary = _flag(blanks, stated[rows, : dataset.length], default)
+                flags[:] = ordinary[:, window.ahead].mean(axis=0) >= 0.5
+            flags[rows] = modelled[:, window.ahead]
+            given = padded(stated, window.width)[:, window.ahead]
+            flags = np.where(np.isnan(given), flags, given != 0)
+        return flags
+
+    is_open, holiday = ahead(dataset.open, panel.open, True), ahead(dataset.holiday, panel.holiday, False)
+    return Cut(window, past, status, is_open, holiday, rows, panel)
+
+
+def _status(dataset: Dataset, window: Window, past: Array, short: int) -> Array:
+    known = ~np.isnan(past)
+    quiet_from = max(0, window.history - int(np.ceil(_QUIET_DAYS / dataset.periods.days)))
+    stopped = known[:, :quiet_from].any(axis=1) & ~(np.abs(past[:, quiet_from:]) > 0).any(axis=1)
+    if dataset.unknown is not None:
+        # A year out of stock, or excluded, says nothing about demand.
+        masked = dataset.unknown[:, quiet_from : window.history].any(axis=1)
+        stopped &= known[:, quiet_from:].any(axis=1) | ~masked
+    if dataset.open is not None:
+        stated = padded(dataset.open, window.width) == 1
+        planned = window.width > dataset.length
+        reopens = stated[:, window.ahead].any(axis=1)
+        stopped &= ~(reopens & (planned | ~stated[:, quiet_from : window.history].any(axis=1)))
+    count = known.sum(axis=1)
+    cases = [count == 0, stopped, count <= short]
+    return np.select(cases, [Status.NEW, Status.STOPPED, Status.SHORT], Status.MODELLED).astype(np.int8)
+
+
+def _flag(blanks: Blanks, stated: Array | None, default: bool) -> Array:
+    if stated is None or np.isnan(stated[:, : blanks.width]).all():
+        return np.full((len(blanks.dataset.keys), blanks.width), default)
+    return np.asarray(blanks.filled(Column(stated), int(default)).values != 0)
+
+
+def _panel(blanks: Blanks, window: Window, past: Array) -> Panel:
+    dataset = blanks.dataset
+    regions = np.full(len(past), "") if dataset.region is None else dataset.region.fill_null("").to_numpy()
+    return Panel(
+        periods=dataset.periods,
+        history=window.history,
+        sales=padded(past, window.width),
+        open=_flag(blanks, dataset.open, True),
+        holiday=_flag(blanks, dataset.holiday, False),
+        known={name: blanks.filled(column) for name, column in dataset.known.items()},
+        static={name: fill_static(column) for name, column in dataset.static.items()},
+        keys=dataset.key_codes,
+        group=dense_codes(dataset.group_codes),
+        region=dense_codes(regions),
+        events=_events(dataset, window, np.unique(regions).tolist()),
+    )
+
+
+def _events(dataset: Dataset, window: Window, regions: list[str]) -> Events:
+    periods = dataset.periods
+    span = pl.col("day").is_between(
+        periods.last_day(-periods.year), periods.last_day(window.width + periods.year)
+    )
+    here = pl.col("region").is_null() | pl.col("region").is_in(pl.Series(regions, dtype=pl.String).implode())
+    events = dataset.events.filter(span & here).unique().sort("day", "name", "region")
+    codes = {region: code for code, region in enumerate(regions)}
+    names, kinds = np.unique(events["name"].to_numpy(), return_inverse=True)
+    places = np.array([codes.get(region, EVERYWHERE) for region in events["region"]], np.int32)
+    return Events(tuple(names), kinds.astype(np.int32), events["day"].to_numpy(), places)

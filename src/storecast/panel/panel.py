@@ -1,0 +1,91 @@
+"""What a model sees: the history up to an as-of date, and the known columns up to the end of the horizon."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from storecast.numerics.arrays import Array
+from storecast.panel.dataset import Column
+from storecast.panel.periods import Periods
+
+EVERYWHERE = -1
+
+
+@dataclass(frozen=True)
+class Events:
+    """Holidays and the user's events, one entry an occurrence, from a year before a panel to a year after."""
+
+    names: tuple[str, ...]
+    kinds: Array
+    """Positions in `names`."""
+    days: Array
+    """datetime64[D]."""
+    regions: Array
+    """Codes as in `Panel.region`, or `EVERYWHERE`."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Matrices are [series, period] and span the history and then the horizon."""
+
+    periods: Periods
+    history: int
+    """The number of periods that were over on the as-of date."""
+    sales: Array
+    """float64 demand. NaN is unknown, not zero: gaps, closed days, stock-outs and all of the horizon."""
+    open: Array
+    """bool."""
+    holiday: Array
+    """bool: the flag that wmae weighs."""
+    known: dict[str, Column]
+    """No blanks."""
+    static: dict[str, Column]
+    """[series], no blanks."""
+    keys: Array
+    """[series, key] codes."""
+    group: Array
+    """[series] codes."""
+    region: Array
+    """[series] codes."""
+    events: Events
+
+    def __len__(self) -> int:
+        return len(self.sales)
+
+    @property
+    def width(self) -> int:
+        return int(self.sales.shape[1])
+
+    @property
+    def horizon(self) -> int:
+        return self.width - self.history
+
+    @property
+    def past(self) -> Array:
+        """[series, history] sales."""
+        return self.sales[:, : self.history]
+
+    @property
+    def dates(self) -> Array:
+        """[period] datetime64[D], in the user's convention."""
+        return self.periods.dates(np.arange(self.width))
+
+    @property
+    def future(self) -> Array:
+        """bool: the open cells of the horizon, which a forecast fills."""
+        return np.asarray(self.open & (np.arange(self.width) >= self.history))
+
+    def take(self, rows: Array) -> Self:
+        """The panel of the series at `rows`. Codes keep their values."""
+        return replace(
+            self,
+            sales=self.sales[rows],
+            open=self.open[rows],
+            holiday=self.holiday[rows],
+            known={name: column.take(rows) for name, column in self.known.items()},
+            static={name: column.take(rows) for name, column in self.static.items()},
+            keys=self.keys[rows],
+            group=self.group[rows],
+            region=self.region[rows],
+        )

@@ -1,1 +1,0 @@
-"""The as-of path: plan the fits, run them, combine them into tables."""

@@ -1,0 +1,60 @@
+"""Text columns as their distinct values and a code a row, so that each value is looked at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from storecast.numerics.arrays import Array
+
+_TIDY = (
+    pl.first()
+    .str.normalize("NFC")
+    .str.replace_all("[\u00a0\u202f]", " ")
+    .str.replace_all("^[\\s\0\ufeff\u200b]+|[\\s\0\ufeff\u200b]+$", "")
+)
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: pl.Series
+    """Sorted and distinct. A blank is ""."""
+    ranks: Array
+    """int32: the position in `names` of each value as the file spells it."""
+    spellings: pl.Series
+    """[row] positions in `ranks`."""
+
+    @property
+    def codes(self) -> Array:
+        """[row] int32 positions in `names`."""
+        return self.rows(np.arange(len(self.names), dtype=np.int32))
+
+    def rows(self, chosen: pl.Series | Array) -> Array:
+        """[row] the entry of `chosen`, which has one for each name. Read-only."""
+        return pl.Series(np.asarray(chosen)[self.ranks]).gather(self.spellings).to_numpy()
+
+    def keep(self, mask: Array) -> "Labels":
+        return Labels(self.names, self.ranks, self.spellings.filter(mask))
+
+
+def as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
+    """An id stored as the float 7.0 is the id 7."""
+    text = column.cast(pl.String)
+    return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0") if kind.is_float() else text
+
+
+def read_labels(column: pl.Series) -> Labels:
+    """Values as written, but for what cannot be seen: outer spaces, the kind of space, how an accent is stored."""
+    if not isinstance(column.dtype, pl.Categorical) or column.dtype.categories.is_global():
+        text = as_text(pl.first(), column.dtype).cast(pl.Categorical(pl.Categories.random()))
+        column = column.to_frame().select(text).to_series()
+    assert isinstance(column.dtype, pl.Categorical)
+    written = column.dtype.categories.to_series().extend_constant(None, 1).fill_null("")
+    spellings = column.to_physical().fill_null(len(written) - 1).rechunk()
+    used = np.zeros(len(written), bool)
+    used[spellings.to_numpy()] = True
+    used[-1] |= column.is_empty()
+    tidy = written.filter(used).to_frame().select(_TIDY).to_series()
+    ranks = np.zeros(len(written), np.int32)
+    ranks[used] = tidy.rank("dense").to_numpy() - 1
+    return Labels(tidy.unique().sort(), ranks, spellings)

@@ -1,0 +1,169 @@
+"""Reads the wanted columns of all the files at a location into one table."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from storecast.config.data import FileFormat
+from storecast.errors import InputError
+from storecast.reading.files.delimited import open_delimited
+from storecast.reading.files.sheets import OVERFLOW, Sheet, frame_sheet, parquet_sheet
+from storecast.reading.files.sources import fingerprint, read_files
+from storecast.reading.files.wide import lengthened, period_columns
+from storecast.reading.files.workbook import open_workbook
+from storecast.reading.findings import Findings, quoted
+from storecast.reading.header import Wanted, missing_columns
+from storecast.reading.labels import as_text
+from storecast.reading.limits import check_rows
+from storecast.reading.table import Part, Table
+from storecast.reading.zones import local_times
+
+Kinds = Mapping[str, pl.Categorical]
+"""Each column's dictionary, which all the files of a table share."""
+
+
+@dataclass
+class Reader:
+    """Reads locations into tables. `frames` stands in for the files at the locations it names."""
+
+    frames: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    findings: Findings = field(default_factory=Findings)
+
+    def files(self, location: str, form: FileFormat, wanted: Wanted) -> Iterator[list[Sheet]]:
+        if location in self.frames:
+            frame = self.frames[location]
+            hashes = frame.select(pl.exclude(pl.Object)).hash_rows().to_numpy().data if frame.width else b""
+            self.findings.inputs[location] = fingerprint(hashes)
+            yield [frame_sheet(location, frame.lazy())]
+            return
+        for name, content in read_files(location, self.findings):
+            with self.findings.gathering():
+                yield _open(name, content, form, wanted)
+
+    def read(self, location: str, form: FileFormat, wanted: Wanted) -> Table | None:
+        """None if a problem, which is recorded, leaves nothing to go on with."""
+        findings, before = self.findings, len(self.findings.problems)
+        kinds = {name: pl.Categorical(pl.Categories.random()) for name in wanted.required + wanted.optional}
+        pieces: list[tuple[Part, pl.DataFrame]] = []
+        with findings.gathering():
+            for sheets in self.files(location, form, wanted):
+                with findings.gathering():
+                    pieces += [
+                        self._take(sheet, form, wanted, kinds) for sheet in self._usable(sheets, form, wanted)
+                    ]
+                check_rows(location, sum(part.size for part, _ in pieces))
+        if len(findings.problems) > before:
+            return None
+        parts, frames = zip(*pieces, strict=True)
+        table = Table(location, form, _stack(frames, kinds), parts)
+        if OVERFLOW not in table.frame.columns:
+            return table
+        spilled = table.frame[OVERFLOW].fill_null(False).to_numpy()
+        if spilled.any():
+            findings.problems.append(
+                f"{table.name}: more fields than the header has in {table.show(spilled)}. "
+                "Put quotes round values that hold the separator, such as 1,234."
+            )
+        return replace(table, frame=table.frame.drop(OVERFLOW)).keep(~spilled)
+
+    def _usable(self, sheets: list[Sheet], form: FileFormat, wanted: Wanted) -> list[Sheet]:
+        """The sheets of one file that have the required columns: a workbook may also hold notes."""
+        present = [{*wanted.positions(sheet.header), *_constants(sheet, wanted)} for sheet in sheets]
+        for sheet, found in zip(sheets, present, strict=True):
+            found.update(wanted.wide if wanted.wide and period_columns(sheet, form, wanted) else ())
+        # Where no column is required, the fullest sheet sets the standard.
+        fullest = max(present, key=len)
+        needed = wanted.required or sorted(fullest) or wanted.optional
+        lacking = [[name for name in needed if name not in names] for names in present]
+        if all(lacking):
+            nearest = lacking.index(min(lacking, key=len))
+            raise missing_columns(sheets[nearest].name, lacking[nearest], sheets[nearest].header)
+        for sheet, names in zip(sheets, lacking, strict=True):
+            if 0 < len(names) < len(needed):
+                self.findings.notes.append(
+                    f"{Path(sheet.name).name} was not read: it has no {quoted(names[0])}."
+                )
+        return [sheet for sheet, names in zip(sheets, lacking, strict=True) if not names]
+
+    def _take(
+        self, sheet: Sheet, form: FileFormat, wanted: Wanted, kinds: Kinds
+    ) -> tuple[Part, pl.DataFrame]:
+        periods = period_columns(sheet, form, wanted)
+        frame = sheet.read(
+            lambda schema: [
+                *_columns(sheet, schema, wanted, kinds),
+                *(pl.nth(at).alias(name) for name, at in periods.items()),
+            ]
+        )
+        frame = frame.with_columns(
+            local_times(column, form.timezone, sheet.name) for column in frame if column.dtype == pl.Datetime
+        )
+        height = frame.height
+        if periods and wanted.wide:
+            frame = lengthened(frame, periods, sheet, wanted, self.findings).cast(
+                {wanted.wide[0]: kinds[wanted.wide[0]]}
+            )
+        header, wide = tuple(sheet.header), bool(periods)
+        return Part(sheet.name, len(frame), sheet.first_row, height, sheet.separator, header, wide), frame
+
+
+def _open(name: str, content: bytes, form: FileFormat, wanted: Wanted) -> list[Sheet]:
+    if content.startswith(b"PAR1"):
+        return [parquet_sheet(name, content)]
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return open_workbook(name, content, form.sheet, wanted)
+    return [open_delimited(name, content, form.encoding, wanted)]
+
+
+def _columns(sheet: Sheet, schema: pl.Schema, wanted: Wanted, kinds: Kinds) -> list[pl.Expr]:
+    """The wanted columns under their config names. Text is dictionary-coded as it is read."""
+    constants = _constants(sheet, wanted).items()
+    columns = {name: pl.repeat(value, pl.len()).cast(kinds[name]) for name, value in constants}
+    for name, (at, *others) in wanted.positions(sheet.header).items():
+        kind = schema[str(at)]
+        if others or not is_plain(kind):
+            what = "is there twice" if others else f"holds {kind} values"
+            raise InputError(f"{sheet.name}: column {quoted(name)} {what}. Keep one, of plain values.")
+        columns[name] = pl.col(str(at))
+        if name in wanted.text or not (kind.is_numeric() or kind.is_temporal() or kind == pl.Boolean):
+            # Sales figures seldom repeat, so a dictionary of them would only cost time.
+            plain = wanted.wide and name == wanted.wide[1]
+            columns[name] = as_text(columns[name], kind).cast(pl.String if plain else kinds[name])
+    if OVERFLOW in schema:
+        columns[OVERFLOW] = (pl.col(OVERFLOW) != "") & (pl.col(OVERFLOW) != " ")
+    return [column.alias(name) for name, column in columns.items()]
+
+
+def is_plain(kind: pl.DataType) -> bool:
+    """Whether a stored type can be a key, a date, a number or a flag."""
+    return not (kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration, pl.Time))
+
+
+def folder_values(path: str) -> dict[str, str]:
+    """The columns that a partitioned export keeps in folder names such as store=7."""
+    return {name: unquote(value) for name, value in re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", path)}
+
+
+def _constants(sheet: Sheet, wanted: Wanted) -> dict[str, str]:
+    """Values for columns that the file lacks."""
+    given = {**wanted.constants, **folder_values(sheet.name)}
+    return {name: list(given.values())[at[-1]] for name, at in wanted.positions(list(given)).items()}
+
+
+def _stack(frames: tuple[pl.DataFrame, ...], kinds: Kinds) -> pl.DataFrame:
+    """A column that files store in different ways becomes text, which is then read like any other."""
+    types = {name: {frame.schema[name] for frame in frames if name in frame.columns} for name in kinds}
+    mixed = [name for name in kinds if len(types[name]) > 1 and not all(t.is_numeric() for t in types[name])]
+    alike = [
+        frame.with_columns(
+            as_text(pl.col(name), frame.schema[name]).cast(kinds[name])
+            for name in mixed
+            if name in frame.columns
+        )
+        for frame in frames
+    ]
+    return pl.concat(alike, how="diagonal_relaxed")

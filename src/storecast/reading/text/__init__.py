@@ -1,0 +1,1 @@
+"""Dates and numbers that are written as text. A typed column passes by."""

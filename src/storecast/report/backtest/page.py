@@ -1,0 +1,124 @@
+"""The report of a backtest."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from storecast.engine.request import Request
+from storecast.numerics.arrays import divide
+from storecast.report import formats
+from storecast.report.backtest.folds import Folds
+from storecast.report.backtest.leaderboard import Leaderboard
+from storecast.report.figures import GREY, Figure, Line, Table, table_of
+from storecast.report.page import Report, render
+from storecast.report.scores import lead_figure, model_lines, picked, score_texts, terms, title
+from storecast.report.sketch import sketch
+from storecast.report.views import labels
+
+_BARS, _WORST, _MAX_ROWS = 15, 25, 2000
+_TERMS = {
+    "Fold": "A past stretch of dates, forecast from only what was known before it.",
+    "Seasonal naive": "The sales of one season earlier: last week’s for days, last year’s for weeks and months.",
+    "Gain": "The share of seasonal naive’s error that a model does not make.",
+    "Run time": "What a model’s fits for these folds took on one core.",
+}
+
+
+def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame], subset: bool = False) -> Report:
+    """`subset` says that the run is on some of the stores."""
+    board, folds = Leaderboard(request, tables["leaderboard"], tables["baseline"]), Folds(request, tables)
+    periods, windows = request.dataset.periods, request.windows
+    fold_figures = folds.figures
+    still = sketch(fold_figures[0])
+    html = render(
+        "backtest",
+        (),
+        {},
+        title=f"Backtest, {formats.span(periods, windows[0].history, max(window.width for window in windows))}",
+        facts=[
+            formats.counted(len(windows), "fold"),
+            formats.counted(len(request.models), "model"),
+            f"{len(request.dataset.keys):,} series{formats.SUBSET if subset else ''}",
+        ],
+        tiles=board.tiles,
+        board=board,
+        metric=title(board.metric),
+        still=still,
+        closures=request.dataset.open is not None,
+        fold_figures=fold_figures,
+        fold_table=folds.table(board.metric),
+        errors=[_by_lead(request, tables, metric) for metric in dict.fromkeys([board.error, "wape", "bias"])],
+        coverage=_by_lead(request, tables, "coverage") if "coverage" in board.metrics else None,
+        places={
+            model: (_breakdowns(tables, model, board), _worst_series(request, tables["forecasts"], model))
+            for model in board.board["model"]
+        },
+        importance=_importance(tables["importance"]),
+        terms=_TERMS | terms(board.metrics),
+    )
+    return Report(html, still, board.main.markdown)
+
+
+def _by_lead(request: Request, tables: Mapping[str, pl.DataFrame], metric: str) -> Figure:
+    scores, models = tables["scores_by_lead"], list(request.models)
+    leads = scores.select(pl.col("lead").unique().sort())
+    lines = model_lines(models, (picked(scores, leads, model, metric) for model in models))
+    if metric == "coverage":
+        lines.append(Line("Aim", np.full(len(leads), formats.range_share(request.config)), GREY, dashed=True))
+    return lead_figure(metric, leads["lead"], lines, formats.period_name(request.dataset.periods))
+
+
+def _breakdowns(tables: Mapping[str, pl.DataFrame], model: str, board: Leaderboard) -> list[Table]:
+    """By store and by department, worst first."""
+    metrics = [
+        name for name in dict.fromkeys([board.error, "wape", "bias", "coverage"]) if name in board.metrics
+    ]
+    found = []
+    for scores in (tables["scores_by_store"], tables["scores_by_department"]):
+        places = scores[:, :1].unique(maintain_order=True)
+        order = np.argsort(-picked(scores, places, model, board.error), kind="stable")
+        shown = places[order[:_MAX_ROWS]]
+        columns = [(title(name), score_texts(name, picked(scores, shown, model, name))) for name in metrics]
+        names = (places.columns[0], shown.to_series().fill_null(formats.BLANK).to_list())
+        if len(places):
+            found.append(table_of([names, *columns], left_out=len(places) - len(shown)))
+    return found
+
+
+def _worst_series(request: Request, forecasts: pl.DataFrame, model: str) -> Table:
+    keys, error = request.dataset.keys.columns, pl.col("forecast") - pl.col("actual")
+    scored = forecasts.filter(pl.col("model") == model, pl.col("actual").is_not_null())
+    # Named after columns that the forecasts already have, so that no key can be in the way.
+    sums = scored.group_by(keys).agg(
+        forecast=error.abs().sum(), actual=pl.col("actual").abs().sum(), model=error.sum()
+    )
+    worst = sums.sort(-pl.col("forecast"), *keys).head(_WORST)
+    missed, sales, signed = worst["forecast", "actual", "model"].to_numpy().T
+    return table_of(
+        [
+            ("Series", labels(worst[keys])),
+            ("Share of all error", formats.percents(divide(missed, float(sums["forecast"].sum())))),
+            ("Share of all sales", formats.percents(divide(sales, float(sums["actual"].sum())))),
+            ("WAPE", formats.percents(divide(missed, sales))),
+            ("Bias", formats.percents(divide(signed, sales), signed=True)),
+            ("Total error", formats.amounts(missed)),
+        ]
+    )
+
+
+def _importance(importance: pl.DataFrame) -> tuple[list[Figure], Table]:
+    shares = importance.with_columns(pl.col("gain", "splits") / pl.col("gain", "splits").sum().over("model"))
+    figures = []
+    for own in shares.partition_by("model"):
+        top = own.sort("gain", descending=True, maintain_order=True).head(_BARS)
+        lines = model_lines(["Error removed", "Splits"], top["gain", "splits"].to_numpy().T)
+        name, features = f"Model {own['model'][0]}", top["feature"].to_list()
+        figures.append(Figure(name, features, lines, "Share of the model’s total", kind="rows", shares=True))
+    columns = [
+        ("Model", shares["model"].to_list()),
+        ("Feature", shares["feature"].to_list()),
+        ("Error removed", formats.percents(shares["gain"])),
+        ("Splits", formats.percents(shares["splits"])),
+    ]
+    return figures, table_of(columns, labels=2)

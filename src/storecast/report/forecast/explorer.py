@@ -1,0 +1,183 @@
+"""The data behind the searchable chart: as many views as fit in the file, the most important first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from storecast.numerics.arrays import Array, divide
+from storecast.panel.dataset import padded
+from storecast.report import formats
+from storecast.report.figures import ROLES
+from storecast.report.flags import CLOSED, EVENTS, event_names, flagged_periods
+from storecast.report.forecast.overview import VISIBLE_SHARE, Overview
+from storecast.report.packing import pack, pack_amounts
+from storecast.report.page import to_json
+from storecast.report.views import CHAIN, WHOLE, Stack
+
+_BLOCK_CELLS = 2**15
+"""A page unpacks only the block that holds the view on screen."""
+_LIST_SHARE = 0.4
+"""The most of a file that the list of views may take; charts get the rest."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Counts of series."""
+
+    series: int
+    uncharted: int = 0
+    unlisted: int = 0
+    share: float = 0.0
+    """Of the chain's forecast, in the series with no chart."""
+    largest_unlisted: float = 0.0
+
+
+def by_importance(overview: Overview, linked: Array) -> Array:
+    """All views: the chain, then those that the page links to, then the others by size."""
+    size = overview.size.copy()
+    size[linked] = np.finfo(float).max
+    size[CHAIN] = np.inf
+    return np.argsort(-size, kind="stable")
+
+
+def explorer_data(overview: Overview, order: Array, start: int, budget: float) -> dict[str, Any]:
+    """What static/views.js and explorer.js read, in about `budget` bytes at most. The page opens on `start`.
+
+    The first `listed` views of `order` can be searched for, and the first `charted` have a chart.
+    """
+    index = _index(overview, order)
+    while (size := len(to_json(index))) > _LIST_SHARE * budget and len(order) > 1:
+        order = order[: max(1, int(len(order) * 0.9 * _LIST_SHARE * budget / size))]
+        index = _index(overview, order)
+    names, bits = _mark_bits(overview)
+    data = _axes(overview) | index | {"marks": names, "start": start, "whole": WHOLE}
+    budget -= len(to_json(data))
+    step = max(1, _BLOCK_CELLS // len(overview.dates))
+    blocks: list[dict[str, Any]] = []
+    for first in range(0, len(order), step):
+        block = _block(overview, order[first : first + step], bits)
+        budget -= len(to_json(block))
+        if budget < 0 and blocks:
+            break
+        blocks.append(block)
+    charted = min(len(order), step * len(blocks))
+    return data | {"listed": len(order), "charted": charted, "step": step, "blocks": blocks}
+
+
+def left_out(overview: Overview, order: Array, data: dict[str, Any]) -> LeftOut:
+    uncharted, unlisted = (order[data[name] :] for name in ("charted", "listed"))
+    uncharted, unlisted = (views[views >= overview.views.totals] for views in (uncharted, unlisted))
+    forecast = overview.summed[0]
+    share = float(divide(forecast[uncharted].sum(), forecast[CHAIN], 0.0))
+    return LeftOut(
+        len(overview.rows), len(uncharted), len(unlisted), share, forecast[unlisted].max(initial=0)
+    )
+
+
+def spans(overview: Overview) -> list[tuple[str, int]]:
+    """The stretches of history that a reader can choose from, in periods; the first is on screen at first."""
+    periods = overview.dataset.periods
+    days = {
+        "daily": {"2 months": 63, "1 year": 364},
+        "weekly": {"6 months": 182, "1 year": 364, "2 years": 728},
+        "monthly": {"2 years": 730},
+    }[periods.frequency]
+    lengths = {name: periods.span(count) for name, count in days.items()}
+    fitting = [
+        (name, length) for name, length in lengths.items() if overview.horizon <= length < overview.history
+    ]
+    return [*fitting, ("All history", overview.history)]
+
+
+def _axes(overview: Overview) -> dict[str, Any]:
+    periods = overview.dataset.periods
+    period = formats.period_name(periods)
+    return {
+        "dates": overview.dates,
+        "history": overview.history,
+        "horizon": formats.counted(overview.horizon, period),
+        "year": periods.year,
+        "spans": spans(overview),
+        "unit": formats.unit_per_period(overview.config, periods),
+        "range": formats.range_name(overview.config),
+        "previous": overview.previous_day,
+        "colours": ROLES,
+        "eventMark": EVENTS,
+        "closedMark": CLOSED,
+        "events": event_names(overview.dataset, overview.history + overview.horizon),
+    }
+
+
+def _index(overview: Overview, order: Array) -> dict[str, Any]:
+    views, fallbacks = overview.views, overview.fallbacks
+    keys = []
+    for values, codes in zip(views.values, views.codes[order].T, strict=True):
+        used = np.unique(codes[codes >= 0])
+        places = np.where(codes < 0, -1, np.searchsorted(used, codes)).astype(np.int32)
+        keys.append({"name": values.name, "values": values.gather(used).to_list(), "codes": pack(places)})
+    reasons, codes = np.unique(fallbacks["fallback"].to_numpy(), return_inverse=True)
+    fell = np.full(len(views), -1, np.int32)
+    fell[fallbacks["view"].to_numpy()] = codes
+    return {
+        "ids": pack(order.astype(np.int32)),
+        "keys": keys,
+        "named": views.series.width,
+        "store": overview.dataset.store_key or 0,
+        "amounts": pack_amounts(np.vstack([overview.summed, overview.against_previous.change])[:, order]),
+        "growth": pack(overview.against_last_year.growth[order].astype(np.float32)),
+        "reasons": reasons.tolist(),
+        "fallbacks": pack(fell[order]),
+        **_regions(overview, order),
+    }
+
+
+def _regions(overview: Overview, order: Array) -> dict[str, Any]:
+    """The distinct lists of regions that views lie in, and each view's place among them."""
+    region = overview.dataset.region
+    if region is None:
+        return {"regions": [[""]], "areas": pack(np.zeros(len(order), np.int32))}
+    own = overview.views.distinct(region[overview.rows].fill_null(""))[order].to_frame("regions")
+    lists = own.unique(maintain_order=True).with_row_index("area")
+    areas = own.join(lists, on="regions", maintain_order="left")["area"].cast(pl.Int32)
+    return {"regions": lists["regions"].to_list(), "areas": pack(areas.to_numpy())}
+
+
+def _mark_bits(overview: Overview) -> tuple[list[str], Stack]:
+    """Names, and a matrix with a bit for each."""
+    views, width = overview.views, overview.history + overview.horizon
+    names: list[str] = []
+    totals, series = (np.zeros((rows, width), np.uint16) for rows in (views.totals, len(overview.rows)))
+    for name, flags, share in _marks(overview, width):
+        if flags.any():
+            bit = np.uint16(1 << len(names))
+            series |= flags * bit
+            totals |= (views.shares(flags, overview.size[views.totals :]) >= share) * bit
+            names.append(name)
+    return names, Stack(totals, series)
+
+
+def _marks(overview: Overview, width: int) -> Iterator[tuple[str, Array, float]]:
+    """Each mark's name, its [series, width] flags, and the share of a total that must have it."""
+    missing = np.isnan(overview.observed.series)
+    missing = padded(missing & np.logical_or.accumulate(~missing, axis=1), width, False)
+    for name, flags in flagged_periods(overview.config, overview.dataset, width):
+        yield name, overview.shown(flags), 0.5
+        if name == CLOSED:
+            missing &= ~overview.shown(flags)
+    # Without this, stores that sent no data would look like a dip in the total, and like growth a year later.
+    yield "Data missing", missing, VISIBLE_SHARE
+    year = overview.dataset.periods.year
+    yield "Last year’s data missing", np.pad(missing, ((0, 0), (year, 0)))[:, :width], VISIBLE_SHARE
+
+
+def _block(overview: Overview, views: Array, bits: Stack) -> dict[str, Any]:
+    forecast, low, high = overview.ahead[:, views]
+    lines = {"observed": overview.observed[views], "forecast": forecast, "low": low, "high": high}
+    lines["previous"] = overview.previous[views]
+    if overview.imputed is not None:
+        lines["imputed"] = overview.imputed[views]
+    packed = {name: pack_amounts(line) for name, line in lines.items() if not np.isnan(line).all()}
+    return packed | {"marks": pack(bits[views])}

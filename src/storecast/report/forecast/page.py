@@ -1,0 +1,186 @@
+"""The report of a forecast run, and the page for chosen series."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from storecast.engine.request import Request
+from storecast.errors import InputError
+from storecast.numerics.arrays import Array
+from storecast.panel.dataset import padded
+from storecast.report import formats
+from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
+from storecast.report.flags import CLOSED, unknown_marks
+from storecast.report.forecast.attention import Concern, concerns, dropped, movers
+from storecast.report.forecast.explorer import LeftOut, by_importance, explorer_data, left_out, spans
+from storecast.report.forecast.overview import Comparison, Overview
+from storecast.report.forecast.track_record import METRICS, track_record
+from storecast.report.page import Report, render
+from storecast.report.scores import terms
+from storecast.report.sketch import sketch
+from storecast.report.views import CHAIN
+
+_FRAME_BYTES = 450_000
+"""Room for the scripts, the words and the tables."""
+_SCRIPTS = ("views", "search", "explorer", "navigation")
+
+
+def forecast_report(
+    request: Request,
+    tables: Mapping[str, pl.DataFrame],
+    previous: pl.DataFrame | None = None,
+    subset: bool = False,
+) -> Report:
+    """`previous` is the last published forecast with an earlier as-of date; `subset`, whether only some stores ran."""
+    overview = Overview(request.config, request.dataset, tables, previous)
+    moved, worrying = movers(overview), concerns(overview)
+    listings = [concern.table for concern in worrying] + ([moved] if moved else [])
+    order = by_importance(overview, np.array([view for table in listings for view in table.views], int))
+    data = explorer_data(overview, order, CHAIN, request.config.report.megabytes * 1e6 - _FRAME_BYTES)
+    scores = tables.get("track_record", pl.DataFrame())
+    frame = _frame(overview, data)
+    if subset:
+        data["whole"] = "Chosen stores"
+        frame["facts"][1] += formats.SUBSET
+    record = track_record(scores, frame["period"]) if len(scores) else None
+    frame["terms"] |= terms(METRICS if record else ())
+    html = render(
+        "forecast",
+        _SCRIPTS,
+        data,
+        **frame,
+        tiles=_tiles(overview, worrying),
+        moved=moved,
+        previous=overview.previous_day,
+        dropped=dropped(overview, subset),
+        concerns=worrying,
+        record=record,
+        notes=[*request.dataset.notes, *unknown_marks(request.config, request.dataset)],
+        checks=_checks(tables.get("checks", pl.DataFrame())),
+        left_out=left_out(overview, order, data),
+    )
+    return Report(html, frame["still"], _by_period(overview).markdown)
+
+
+def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
+    """The page of the series whose keys have the `chosen` values, with the totals that they are part of."""
+    views = overview.views
+    own = np.stack([views.keys[name].eq_missing(value).to_numpy() for name, value in chosen.items()], 1)
+    summed = np.stack([views.keys[name].is_null().to_numpy() for name in chosen], 1)
+    matches = np.flatnonzero(own.all(axis=1))
+    if not len(matches):
+        example = " ".join(f"{name}={value}" for name, value in views.series.row(0, named=True).items())
+        wanted = " ".join(f"{name}={value}" for name, value in chosen.items())
+        raise InputError(
+            f"No series with {wanted} has a published forecast. Write values as the sales do: {example}"
+        )
+    parents = np.flatnonzero((own | summed).all(axis=1) & ((views.codes >= 0).sum(axis=1) == own.sum(axis=1)))
+    order = np.union1d(parents, matches)
+    data = explorer_data(overview, order, int(matches[0]), np.inf) | {"partial": True}
+    return render(
+        "explorer", _SCRIPTS, data, **_frame(overview, data), tiles=[], left_out=LeftOut(len(matches))
+    )
+
+
+def _frame(overview: Overview, data: Mapping[str, Any]) -> dict[str, Any]:
+    """What both pages say round the chart."""
+    first = overview.tables["forecasts"].row(0, named=True)
+    shown, known = len(overview.rows), len(overview.dataset.keys)
+    return {
+        "title": f"Sales forecast, {formats.span(overview.dataset.periods, overview.history, len(overview.dates))}",
+        "facts": [
+            f"As of {formats.day(first['as_of'])}",
+            f"{shown:,} series"
+            if shown == known
+            else f"the {shown:,} of {known:,} series that have a forecast",
+            f"model {first['model']}",
+        ],
+        "keys": overview.dataset.keys.columns,
+        "period": formats.period_name(overview.dataset.periods),
+        "closures": CLOSED in data["marks"],
+        "still": sketch(_figure(overview, data["start"], data["unit"])),
+        "terms": _terms(overview),
+    }
+
+
+def _figure(overview: Overview, view: int, unit: str) -> Figure:
+    width, year = len(overview.dates), overview.dataset.periods.year
+    shown = slice(overview.history - spans(overview)[0][1], width)
+    observed = padded(overview.observed[np.array([view])], width)[0]
+
+    def delayed(values: Array, by: int) -> Array:
+        return np.concatenate([np.full(by, np.nan), values])[shown]
+
+    forecast, low, high = (delayed(line, overview.history) for line in overview.ahead[:, view])
+    lines = [
+        Line("Observed", observed[shown], ROLES["observed"]),
+        Line("Forecast", forecast, ROLES["forecast"]),
+        Line(formats.range_name(overview.config), low, ROLES["forecast"], up_to=high),
+        Line("Last year", delayed(observed, year), ROLES["last_year"], dashed=True),
+    ]
+    return Figure("Forecast", overview.dates[shown], lines, unit)
+
+
+def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
+    horizon = formats.counted(overview.horizon, formats.period_name(overview.dataset.periods))
+    total = formats.amount(overview.summed[0, CHAIN])
+    tiles = [Tile("Total forecast", total, f"{formats.unit(overview.config)} over {horizon}")]
+    yearly = _change("Against last year", overview.against_last_year)
+    # New stores put the chart's lines far apart, which a like-for-like figure alone would seem to contradict.
+    if abs((in_all := overview.growth_in_all) - overview.against_last_year.growth[CHAIN]) >= 0.01:
+        yearly = replace(yearly, note=f"like for like; {formats.percent(in_all, signed=True)} in all")
+    since = f"Since {day}" if (day := overview.previous_day) else "Since last forecast"
+    tiles += [yearly, _change(since, overview.against_previous)]
+    flagged = {view for concern in worrying for view in concern.views.tolist()}
+    return [*tiles, Tile("Needs attention", f"{len(flagged):,}", f"of {len(overview.rows):,} series")]
+
+
+def _change(name: str, comparison: Comparison) -> Tile:
+    change = comparison.change[CHAIN]
+    note = (
+        "nothing to compare with"
+        if np.isnan(change)
+        else f"{formats.amount(change, signed=True)}, like for like"
+    )
+    return Tile(name, formats.percent(comparison.growth[CHAIN], signed=True), note)
+
+
+def _by_period(overview: Overview) -> Table:
+    forecast, low, high = overview.ahead[:, CHAIN]
+    columns = [
+        ("Date", overview.dates[overview.history :]),
+        ("Total forecast", formats.amounts(forecast)),
+    ]
+    if not np.isnan(low).all():
+        ends = zip(formats.amounts(low), formats.amounts(high), strict=True)
+        columns.append((formats.range_name(overview.config), [" to ".join(pair) for pair in ends]))
+    return table_of(columns)
+
+
+def _checks(checks: pl.DataFrame) -> Table:
+    rows = [
+        (row["check"], "Passed" if row["passed"] else "Did not pass", row["detail"] or "")
+        for row in checks.iter_rows(named=True)
+    ]
+    return Table(["Check", "Result", "Detail"], rows, labels=3)
+
+
+def _terms(overview: Overview) -> dict[str, str]:
+    meanings = {
+        "Last year": "Sales 52 weeks earlier, so that weekdays match; for monthly sales, 12 months earlier.",
+        "Last forecast": "The last published forecast with an earlier as-of date than this one.",
+        "Like for like": "Changes count only the series and dates that have a figure on both sides.",
+        "Fallback": "A simpler forecast, for a series that is new, short or stopped, or that the model failed on.",
+        "Strips under the chart": "A total is marked where half of it is, by size; for missing data, where 3% is.",
+    }
+    if not np.isnan(share := formats.range_share(overview.config)):
+        meaning = (
+            f"Sales should fall inside it {100 * share:.3g} times in 100. A total has a range of its own."
+        )
+        meanings = {formats.range_name(overview.config): meaning} | meanings
+    if overview.imputed is not None:
+        meanings["Imputed"] = "An estimate for a gap in the history. It is never scored as an actual."
+    return meanings

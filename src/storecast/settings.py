@@ -1,0 +1,24 @@
+"""A config checked whole: its tables, and the options of every model in them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from storecast.config.file import Changes, Config, read_tables, validate_tables
+from storecast.errors import InputError
+from storecast.models.registry import build_model
+
+
+def load_config(path: str | Path, changes: Changes | None = None) -> Config:
+    tables = read_tables(path := Path(path), changes)
+    try:
+        return parse_config(tables, path.absolute().parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_config(tables: Mapping[str, Any], folder: Path | None = None) -> Config:
+    config = validate_tables(tables, folder)
+    for name in (*config.models, *config.forecast.models):
+        build_model(config, name)
+    return config

@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from storecast.report import views
+from storecast.report.forecast.attention import concerns, movers
+from storecast.report.forecast.overview import Overview
+from storecast.report.views import CHAIN, Views
+from tests.synthetic import forecast_tables, make_config, make_dataset
+
+CONFIG = make_config(["seasonal_naive"])
+
+
+@pytest.fixture
+def overview(tmp_path):
+    dataset = make_dataset()
+    return Overview(CONFIG, dataset, forecast_tables(dataset, CONFIG, tmp_path))
+
+
+def test_sums_in_chunks_equal_plain_sums_and_are_unknown_where_all_parts_are(monkeypatch):
+    monkeypatch.setattr(views, "_CHUNK_CELLS", 40)
+    dataset = make_dataset()
+    dataset.sales[:2, 9] = np.nan
+    sums = Views(dataset.keys).sums(dataset.sales)
+    np.testing.assert_allclose(sums[CHAIN], np.nansum(dataset.sales, axis=0))
+    np.testing.assert_allclose(sums[1:4], dataset.sales.reshape(3, 2, -1).sum(axis=1))
+
+
+def test_a_store_takes_its_range_from_the_totals_table(overview):
+    expected = overview.tables["totals"].filter(level="store", key="s001")["forecast", "q10", "q90"]
+    assert overview.views.keys.row(2) == ("s001", None)
+    np.testing.assert_allclose(overview.ahead[:, 2], expected.to_numpy().T)
+
+
+def test_series_with_no_forecast_are_left_out_of_the_history_too(overview):
+    forecasts = overview.tables["forecasts"].filter(pl.col("store") != "s000")
+    fewer = replace(overview, tables={"forecasts": forecasts})
+    np.testing.assert_allclose(fewer.observed.totals[CHAIN], overview.dataset.sales[2:].sum(axis=0))
+
+
+def test_a_store_that_sent_no_data_last_year_is_not_growth(overview):
+    overview.dataset.sales[:2, 70:90] = np.nan
+    assert overview.against_last_year.growth[CHAIN] == pytest.approx(0)
+    assert overview.growth_in_all > 0.2
+
+
+def test_movers_are_ranked_by_amount_over_the_dates_that_both_forecasts_have(overview):
+    forecasts = overview.tables["forecasts"]
+    steps = np.repeat([0, 1, -30, 20, 0, 0], 6)
+    previous = forecasts.with_columns(pl.col("forecast") - steps).filter(
+        pl.col("date") < pl.col("date").max()
+    )
+    rows = movers(replace(overview, previous_table=previous)).rows
+    assert [row[:2] for row in rows] == [
+        ("store s001 · dept d00", "-150"),
+        ("store s001 · dept d01", "+100"),
+        ("store s000 · dept d01", "+5"),
+    ]
+
+
+def test_a_forecast_for_other_dates_gives_nothing_to_compare(overview):
+    earlier = overview.tables["forecasts"].with_columns(pl.col("date").dt.offset_by("-10w"))
+    assert movers(replace(overview, previous_table=earlier)) is None
+
+
+def test_only_a_large_bias_or_many_misses_over_enough_forecasts_need_attention(overview):
+    record = overview.dataset.keys.with_columns(
+        count=pl.Series([8, 8, 3, 8, 8, 8]),
+        bias=pl.Series([-0.3, 0.1, 0.9, None, float("nan"), 0.0]),
+        outside=pl.Series([0.2, 0.75, 1.0, None, 0.5, 0.0]),
+    )
+    found = concerns(replace(overview, tables=overview.tables | {"track_record_by_series": record}))
+    assert {concern.name: [row[0] for row in concern.table.rows] for concern in found} == {
+        "Persistent bias": ["store s000 · dept d00"],
+        "Actuals outside the range": ["store s000 · dept d01"],
+    }
+
+
+def test_a_tiny_series_is_not_flagged_for_its_bias(tmp_path):
+    dataset = make_dataset()
+    dataset.sales[0] /= 1000
+    record = dataset.keys.with_columns(count=8, bias=0.5, outside=0.0)
+    tables = forecast_tables(dataset, CONFIG, tmp_path) | {"track_record_by_series": record}
+    [biased] = concerns(Overview(CONFIG, dataset, tables))
+    assert sorted(row[0] for row in biased.table.rows)[0] == "store s000 · dept d01"
+
+
+def test_the_last_forecast_of_a_total_is_drawn_only_where_it_covered_the_same_series(overview):
+    forecasts = overview.tables["forecasts"]
+    previous = forecasts.with_columns(pl.col("forecast") + 1).filter(pl.col("store") != "s000")
+    lines = replace(overview, previous_table=previous).previous
+    assert np.isnan(lines[:2]).all()
+    np.testing.assert_allclose(lines[2], overview.ahead[0, 2] + 2)

@@ -84,7 +84,10 @@ def _faults(dataset: Dataset, history: int) -> Iterator[tuple[str, Dataset]]:
     last = slice(history - dataset.periods.week, history)
     sold = np.nansum(dataset.sales[:, last], axis=1)
     faults = [("halved", sold == sold, 0.5), ("doubled", sold == sold, 2.0)]
-    for name, codes, factor in (("store", dataset.store_codes, 10.0), ("group", dataset.group_codes, np.nan)):
+    for name, codes, factor in (
+        ("store", dataset.hierarchy.stores.codes, 10.0),
+        ("group", dataset.hierarchy.groups.codes, np.nan),
+    ):
         sizes = np.bincount(codes, sold)
         if len(selling := np.flatnonzero(sizes > 0)) > 1:
             faults.append((name, codes == selling[np.argsort(sizes[selling])[len(selling) // 2]], factor))

@@ -1,5 +1,6 @@
 """Small seeded datasets, built without the readers."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -11,6 +12,7 @@ from storecast.engine.request import forecast_request
 from storecast.evaluation.folds import backtest_request
 from storecast.panel.cut import Window, cut
 from storecast.panel.dataset import Column, Dataset
+from storecast.panel.hierarchy import Hierarchy
 from storecast.panel.periods import Periods
 from storecast.runs.compute import run_backtest, run_forecast
 from storecast.settings import parse_config
@@ -35,8 +37,22 @@ def make_dataset(frequency="weekly", stores=3, departments=2, length=None, seed=
             "dept": [f"d{dept:02}" for _ in range(stores) for dept in range(departments)],
         }
     )
-    fields = {"known": {"promo": Column(promo)}, "group": keys["dept"], **fields}
-    return Dataset(keys=keys, date_name="date", periods=periods, sales=sales, **fields)
+    labels = {"group": keys["dept"]} | {
+        role: fields.pop(role) for role in ("group", "region") if role in fields
+    }
+    fields = {"known": {"promo": Column(promo)}, **fields}
+    return Dataset(make_hierarchy(keys, **labels), date_name="date", periods=periods, sales=sales, **fields)
+
+
+def make_hierarchy(keys, store=0, **attributes):
+    """`attributes` are the columns of the `group` and the `region`."""
+    given = {role: column for role, column in attributes.items() if column is not None}
+    names = {role: column.name for role, column in given.items()}
+    return Hierarchy(keys.with_columns(*given.values()), tuple(keys.columns), keys.columns[store], **names)
+
+
+def relabelled(dataset, keys, **roles):
+    return replace(dataset, hierarchy=make_hierarchy(keys, **roles))
 
 
 def make_window(dataset, horizon=6, history=None):

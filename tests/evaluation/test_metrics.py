@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storecast.config.forecast import Metric
+from storecast.config.metrics import METRICS, MetricName
 from storecast.errors import RunError
-from storecast.evaluation.metrics import MEANINGS, Truth, score
+from storecast.evaluation.metrics import Truth, score
 
 
 def case(seed, leads=5):
@@ -41,7 +41,7 @@ def test_every_metric_equals_its_textbook_form(seed):
         "coverage": ((f - 1 <= a) & (a <= f + 2)).mean(),
     }
     assert score(truth, forecast, {0.1: forecast - 1, 0.9: forecast + 2}).overall() == pytest.approx(expected)
-    assert set(expected) == set(MEANINGS) == set(get_args(Metric))
+    assert set(expected) == set(METRICS) == set(get_args(MetricName))
 
 
 def test_a_missing_forecast_is_an_error_and_not_a_perfect_score():

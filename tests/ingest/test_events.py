@@ -33,7 +33,7 @@ def test_holidays_do_not_depend_on_where_the_data_ends(tmp_path):
 
 def test_a_region_has_the_holidays_of_all_its_subdivisions(tmp_path):
     dataset = load(tmp_path, in_regions("HB,NI", "Bayern"), country="DE", region="state")
-    assert dataset.region.to_list() == ["HB,NI", "Bayern"]
+    assert dataset.hierarchy.table["state"].to_list() == ["HB,NI", "Bayern"]
     assert regions_of(dataset, date(2024, 1, 6)) == ["Bayern"]
     assert regions_of(dataset, date(2024, 10, 31)) == ["HB,NI"]
     assert regions_of(dataset, date(2024, 12, 25)) == [None]

@@ -17,7 +17,7 @@ def test_a_table_of_keys_gives_static_columns_and_only_those_named(tmp_path):
     assert (list(dataset.static), dataset.known) == (["size", "kind"], {})
     same(dataset.static["size"].values, [NAN, 1.5])
     assert dataset.static["kind"].categorical
-    assert dataset.group.to_list() == [None, "mall"]
+    assert dataset.hierarchy.table["kind"].to_list() == [None, "mall"]
     assert "no row for 1 of the ids, such as store 'a'" in dataset.notes[0]
 
 
@@ -80,7 +80,10 @@ def test_a_table_that_cannot_be_joined_is_refused(tmp_path, content, message):
 
 def test_a_table_may_have_its_own_encoding(tmp_path):
     content = "store,town\na,Köln\n".encode("cp1252")
-    assert join(tmp_path, content, table={"encoding": "cp1252"}, group="town").group[0] == "Köln"
+    assert (
+        join(tmp_path, content, table={"encoding": "cp1252"}, group="town").hierarchy.table["town"][0]
+        == "Köln"
+    )
 
 
 def test_a_list_of_closures_leaves_all_other_days_open(tmp_path):

@@ -67,13 +67,13 @@ def test_a_holiday_column_may_hold_names(tmp_path):
 
 def test_the_group_is_each_series_first_value(tmp_path):
     dataset = load(tmp_path, with_column(["", "n", "n", "a", "a", "a", "007"]), group="x")
-    assert (dataset.group.name, dataset.group.to_list()) == ("x", ["n", "007"])
+    assert (dataset.hierarchy.group, dataset.hierarchy.table["x"].to_list()) == ("x", ["n", "007"])
     assert "changes within 1 series" in dataset.notes[0]
 
 
 @pytest.mark.parametrize(("keys", "group"), [(["store"], None), (["store", "x"], "x")])
 def test_the_default_group_is_the_last_of_several_keys(tmp_path, keys, group):
-    assert getattr(load(tmp_path, with_column("pp"), keys=keys).group, "name", None) == group
+    assert load(tmp_path, with_column("pp"), keys=keys).hierarchy.group == group
 
 
 def test_a_later_zero_changes_no_earlier_blank_among_ticks(tmp_path):

@@ -175,7 +175,7 @@ def test_series_split_into_pools_keep_their_own_forecasts_on_any_number_of_worke
 def test_stores_that_sort_in_another_order_keep_their_forecasts(name, tmp_path):
     """A model that draws random rows draws others then, so it can only come close."""
     dataset, order = ladder(), np.array([4, 5, 0, 1, 6, 7, 2, 3])
-    renamed = replace(dataset.take(order), keys=dataset.keys)
+    renamed = replace(dataset.take(order), hierarchy=dataset.hierarchy)
     expected = by_series(run(dataset, name, tmp_path / "before"))[order]
     found = by_series(run(renamed, name, tmp_path / "after"))
     exact = name in SEPARABLE and not TABLES[name].get("pooled")

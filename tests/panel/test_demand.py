@@ -64,5 +64,5 @@ def test_a_line_that_ends_sold_nothing_and_only_a_store_has_a_feed(tmp_path, key
 )
 def test_the_store_among_several_keys(tmp_path, keys, store):
     content = text([f"a,b,{day},5" for day in days("2024-01-05", 3)], ",".join([*keys, "date,sales"]))
-    assert getattr(load(tmp_path, content, keys=keys).store, "name", None) == store
+    assert load(tmp_path, content, keys=keys).hierarchy.store == store
     assert "store names 'x'" in refusal(tmp_path, keys=keys, store="x")

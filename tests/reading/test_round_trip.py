@@ -101,5 +101,5 @@ def test_later_rows_change_nothing_about_earlier_ones(tmp_path_factory, levels, 
         for part in (rows, rows[:length] + rows[6 : 6 + length])
     )
     same(whole.known["x"].values[:, :length], early.known["x"].values)
-    assert early.group[0] == whole.group[0]
+    assert early.hierarchy.table[early.hierarchy.group][0] == whole.hierarchy.table[whole.hierarchy.group][0]
     assert early.periods == whole.periods

@@ -13,7 +13,7 @@ from storecast.evaluation.folds import backtest_request
 from storecast.report.backtest.page import backtest_report
 from storecast.report.forecast.page import forecast_report
 from storecast.runs.baseline import baseline
-from tests.synthetic import backtest_tables, forecast_tables, make_config, make_dataset
+from tests.synthetic import backtest_tables, forecast_tables, make_config, make_dataset, relabelled
 
 AWKWARD = sorted(
     ["</script><script>alert(1)</script>", "=1+1", "<img src=x onerror=alert(1)>", "it's $(a) | [b](c)"]
@@ -40,7 +40,9 @@ def awkward_dataset():
     dataset = make_dataset(stores=4, departments=4)
     keys = pl.DataFrame({"store": np.repeat(AWKWARD, 4), "<b>dept</b>": AWKWARD * 4})
     dataset.sales[-1, :-2] = np.nan
-    return replace(dataset, keys=keys, group=keys.to_series(1), known={AWKWARD[0]: dataset.known["promo"]})
+    return replace(
+        relabelled(dataset, keys, group=keys.to_series(1)), known={AWKWARD[0]: dataset.known["promo"]}
+    )
 
 
 def page_data(html):

@@ -13,7 +13,7 @@ from storecast.report.forecast.page import chart_page
 from storecast.report.profile.page import profile_page
 from tests.browser import chromium
 from tests.report.samples import AWKWARD, awkward_dataset, backtest_run, forecast_run, page_data
-from tests.synthetic import forecast_tables, make_config, make_dataset
+from tests.synthetic import forecast_tables, make_config, make_dataset, relabelled
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -163,7 +163,9 @@ def test_a_series_that_needs_attention_leads_to_its_chart(visit, weekly):
 @pytest.mark.parametrize("keys", [["store"], ["store", "dept"]])
 def test_a_group_that_is_not_a_key_can_be_drilled_into(visit, tmp_path, keys):
     dataset = make_dataset(stores=4, departments=1, group=pl.Series("kind", ["big", "small", "big", None]))
-    report, tables = forecast_run(replace(dataset, keys=dataset.keys[keys]), tmp_path)
+    report, tables = forecast_run(
+        relabelled(dataset, dataset.keys[keys], group=dataset.hierarchy.table["kind"]), tmp_path
+    )
     page = visit(report.html)
     expect(page.locator("#title")).to_have_text("Whole chain")
     lowest = tables["totals"].filter(level="chain")["q10"].to_list()
@@ -191,7 +193,7 @@ def test_closed_days_are_skipped_until_asked_for(visit, tmp_path):
 def test_a_series_that_was_left_out_is_listed_with_the_command_that_charts_it(visit, tmp_path):
     dataset = make_dataset(stores=150, departments=20)
     dataset.sales[-1] /= 1000
-    dataset = replace(dataset, keys=dataset.keys.with_columns(pl.col("store").replace("s149", "z it's $(a)")))
+    dataset = relabelled(dataset, dataset.keys.with_columns(pl.col("store").replace("s149", "z it's $(a)")))
     config = make_config(["naive"], quantiles=[], tables={"report": {"megabytes": 1}})
     report, tables = forecast_run(dataset, tmp_path, config)
     page = visit(report.html)
@@ -279,7 +281,7 @@ def numbered(tmp_path_factory):
     """Stores and departments that share their numbers, and stores with names. Store 12 has no department 8."""
     stores = sorted(["7", "8", "12", "112", "Zürich", "Straße & Co=1", "Dept Store Nord"])
     keys = pl.DataFrame({"Store": np.repeat(stores, 4), "Dept": ["12", "7", "72", "8"] * 7})
-    dataset = replace(make_dataset(stores=7, departments=4, length=20), keys=keys, group=keys["Dept"])
+    dataset = relabelled(make_dataset(stores=7, departments=4, length=20), keys, group=keys["Dept"])
     dataset = dataset.take(np.flatnonzero((keys["Store"] != "12") | (keys["Dept"] != "8")))
     dataset.sales[-5, :-2] = np.nan
     folder = tmp_path_factory.mktemp("numbered")
@@ -459,9 +461,7 @@ def test_on_paper_a_table_is_whole_or_says_what_it_lacks(visit, weekly):
 
 def test_a_store_that_is_the_second_key_still_heads_its_list_and_the_heat_map(visit, tmp_path):
     dataset = make_dataset(stores=3, departments=2)
-    dataset = replace(
-        dataset, keys=dataset.keys.rename({"store": "item", "dept": "shop"}), store_key=1, group=None
-    )
+    dataset = relabelled(dataset, dataset.keys.rename({"store": "item", "dept": "shop"}), store=1)
     page = visit(forecast_run(dataset, tmp_path)[0].html)
     find(page, "s001 d01", "item s001 · shop d01")
     expect(page.locator("#inside")).to_contain_text("shop d01: totals")

@@ -1,14 +1,12 @@
-"""Phase two of a run: stored fits become one model's blended, complete and bounded forecast, with ranges."""
+"""Phase two of a run: stored fits become one model's blended and bounded forecast, and its record of errors."""
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from storecast.combine.fallback import complete
-from storecast.combine.ranges import PastErrors, floored, ranges
-from storecast.config.forecast import HOLIDAY_WEIGHT
+from storecast.combine.ranges import PastErrors, floored
+from storecast.config.metrics import HOLIDAY_WEIGHT, METRICS
 from storecast.engine.jobs import Fit
 from storecast.engine.plan import NeededFit, Plan, learners, rehearsal_needs, the_more
 from storecast.errors import RunError
@@ -31,40 +29,28 @@ class ModelForecast:
     fallback: Array
     """Positions in `fallback.REASONS`."""
     quantiles: dict[float, Array]
-    record: PastErrors | None
+    errors: PastErrors | None
     """What the quantiles were calibrated on; None if there are none."""
 
 
 class Combiner:
     def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+        self.plan = plan
         self._settings = plan.request.config.forecast
         self._frequency = plan.request.dataset.periods.frequency
         self._fits: dict[str, Fit] = {}
 
-    def predicted(self, name: str, window: Window) -> ModelForecast:
-        standing = self._plan.states[window]
-        columns = self._columns(self._plan.request.models[name], window, "nothing")
-        raw = columns[:, -window.horizon :]
-        self._check_failures(name, window, raw)
-        forecast, fallback = complete(raw, standing, *self._codes)
-        forecast = floored(forecast, self._settings.allow_negative)
-        if not self._settings.quantiles:
-            return ModelForecast(name, window, forecast, fallback, {}, None)
-        record = self._record(window, columns[:, : -window.horizon], forecast)
-        quantiles = ranges(forecast, record, standing.roughness, self._settings)
-        return ModelForecast(name, window, forecast, fallback, quantiles, record)
+    def blended(self, name: str, window: Window) -> tuple[Array, Array]:
+        """[series, column] for the rehearsals, and [series, horizon]; NaN where the model gave no forecast."""
+        columns = self._columns(self.plan.request.models[name], window, "nothing")
+        self._check_failures(name, window, columns[:, -window.horizon :])
+        return columns[:, : -window.horizon], columns[:, -window.horizon :]
 
     def fits(self, name: str, windows: tuple[Window, ...]) -> list[Fit]:
         """The fits behind a model's forecasts for `windows`, without their rehearsals."""
-        parts = learners(self._plan.request.models[name], self._frequency)
+        parts = learners(self.plan.request.models[name], self._frequency)
         needs = dict.fromkeys(NeededFit(learner, window) for learner, _ in parts for window in windows)
-        return [self._fit(batch.fit) for need in needs for batch in self._plan.batches[need]]
-
-    @cached_property
-    def _codes(self) -> tuple[Array, Array]:
-        dataset = self._plan.request.dataset
-        return dataset.store_codes, dataset.group_codes
+        return [self._fit(batch.fit) for need in needs for batch in self.plan.batches[need]]
 
     def _fit(self, location: str) -> Fit:
         if location not in self._fits:
@@ -74,7 +60,7 @@ class Combiner:
     def _columns(self, model: Model, window: Window, learns: str) -> Array:
         """[series, column] the rehearsals and then the horizon; NaN where there is no forecast."""
         if isinstance(model, Learner):
-            earlier = rehearsal_needs(model, self._plan.rehearsals(window), learns == "per_series")
+            earlier = rehearsal_needs(model, self.plan.rehearsals(window), learns == "per_series")
             rehearsed = bool(self._settings.quantiles) or learns != "nothing"
             blocks = [self._matrix(need, rehearsed) for need in earlier]
             return np.hstack([*blocks, self._matrix(NeededFit(model, window), True)])
@@ -82,14 +68,14 @@ class Combiner:
         learns = the_more(learns, model.learns)
         parts = np.stack([self._columns(part, window, learns) for part in model.parts(self._frequency)])
         actual = np.full(parts.shape[1:], np.nan)
-        if window in self._plan.rehearsed and model.learns != "nothing":
-            actual[:, : -window.horizon] = self._plan.rehearsed[window].reshape(len(actual), -1)
+        if window in self.plan.rehearsed and model.learns != "nothing":
+            actual[:, : -window.horizon] = self.plan.rehearsed[window].reshape(len(actual), -1)
             actual[np.isnan(parts).any(axis=0)] = np.nan
         weight = self._weights(window, actual, model.judged_by or self._settings.metric)
         blended = model.combine(parts, actual, weight)
-        if model.learns == "per_series" and window in self._plan.rehearsed:
+        if model.learns == "per_series" and window in self.plan.rehearsed:
             # A series' own choice flatters the rehearsals that made it, and ranges learn from their errors.
-            windows = self._plan.rehearsals(window)
+            windows = self.plan.rehearsals(window)
             periods = np.concatenate([np.arange(each.history, each.width) for each in (*windows, window)])
             for own in np.split(np.arange(len(periods) - window.horizon), len(windows)):
                 others = np.where(np.isin(periods, periods[own]), np.nan, actual)
@@ -97,36 +83,36 @@ class Combiner:
         return blended
 
     def _matrix(self, need: NeededFit, fitted: bool) -> Array:
-        forecast = np.full((len(self._plan.request.dataset.keys), need.window.horizon), np.nan)
+        forecast = np.full((len(self.plan.request.dataset.keys), need.window.horizon), np.nan)
         if not fitted:
             return forecast
-        for batch in self._plan.batches[need]:
+        for batch in self.plan.batches[need]:
             forecast[batch.rows] = self._fit(batch.fit).forecast
-        bound = _TIMES_PEAK * self._plan.states[need.window].peak[:, None]
+        bound = _TIMES_PEAK * self.plan.states[need.window].peak[:, None]
         return floored(np.clip(forecast, -bound, bound), self._settings.allow_negative)
 
     def _weights(self, window: Window, actual: Array, metric: str) -> Array:
-        standing = self._plan.states[window]
+        state = self.plan.states[window]
         holiday = np.zeros(actual.shape, bool)
         if not np.isnan(actual).all():
-            windows = (*self._plan.rehearsals(window), window)
-            holiday = np.hstack([self._plan.states[each].holiday for each in windows])
-        return cell_weights(metric, actual, holiday, standing.roughness * standing.size)
+            windows = (*self.plan.rehearsals(window), window)
+            holiday = np.hstack([self.plan.states[each].holiday for each in windows])
+        return cell_weights(metric, actual, holiday, state.roughness * state.size)
 
-    def _record(self, window: Window, rehearsed: Array, forecast: Array) -> PastErrors:
-        spread = self._plan.states[window].spread(forecast)
-        earlier = self._plan.rehearsals(window)
+    def past_errors(self, window: Window, rehearsed: Array, forecast: Array) -> PastErrors:
+        spread = self.plan.states[window].spread(forecast)
+        earlier = self.plan.rehearsals(window)
         if not earlier:
             # The spread is the size of the history's own changes, which is then all that there is to go by.
             unknown = np.full((len(forecast), 1, 1), np.nan)
             return PastErrors(unknown, unknown, spread)
         past = rehearsed.reshape(len(forecast), len(earlier), -1)
-        spreads = [self._plan.states[each].spread(fill(past[:, n])) for n, each in enumerate(earlier)]
-        return PastErrors(self._plan.rehearsed[window] - past, np.stack(spreads, axis=1), spread)
+        spreads = [self.plan.states[each].spread(fill(past[:, n])) for n, each in enumerate(earlier)]
+        return PastErrors(self.plan.rehearsed[window] - past, np.stack(spreads, axis=1), spread)
 
     def _check_failures(self, name: str, window: Window, forecast: Array) -> None:
-        standing = self._plan.states[window]
-        asked = standing.open & (standing.status == Status.MODELLED)[:, None]
+        state = self.plan.states[window]
+        asked = state.open & (state.status == Status.MODELLED)[:, None]
         failed, total = int((np.isnan(forecast) & asked).any(axis=1).sum()), int(asked.any(axis=1).sum())
         if failed > _FAILING_SHARE * total and (failed > _FAILING_SERIES or failed == total):
             errors = Counter(error for fit in self.fits(name, (window,)) for error in fit.errors)
@@ -139,8 +125,8 @@ class Combiner:
 
 def cell_weights(metric: str, actual: Array, holiday: Array, naive_error: Array) -> Array:
     """[series, column] how much an error of one unit in each cell counts in `metric`."""
-    if metric in ("rmsse", "mase"):
+    if (weights := METRICS[metric].weights) == "scale":
         return np.broadcast_to(divide(1, naive_error, 0.0)[:, None], actual.shape)
-    if metric in ("mape", "smape", "rmspe"):
+    if weights == "sales":
         return divide(1, np.abs(actual), 0.0)
-    return np.where(holiday & (metric == "wmae"), HOLIDAY_WEIGHT, 1.0)
+    return np.where(holiday & (weights == "holiday"), HOLIDAY_WEIGHT, 1.0)

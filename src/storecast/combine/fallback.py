@@ -6,6 +6,7 @@ import polars as pl
 from storecast.engine.series_state import SeriesState
 from storecast.numerics.arrays import Array, divide, fill, group_means, known_mean
 from storecast.panel.cut import Status
+from storecast.panel.hierarchy import Hierarchy
 
 _NEW_LINE = 0.05
 _FAILED = len(Status)
@@ -22,15 +23,14 @@ REASONS = pl.Series(
 """By `Status`, and then for a failure."""
 
 
-def complete(forecast: Array, state: SeriesState, stores: Array, groups: Array) -> tuple[Array, Array]:
-    """`forecast` with no NaN and 0 where closed, and each cell's position in `REASONS`."""
+def with_fallbacks(forecast: Array, state: SeriesState, hierarchy: Hierarchy) -> tuple[Array, Array]:
+    """`forecast` with a number wherever a series is on sale, and each cell's position in `REASONS`."""
     status = state.status[:, None]
     failed = np.isnan(forecast) & state.open & (status == Status.MODELLED)
     values = np.where(failed, state.level[:, None], forecast)
     young = np.isin(state.status, (Status.NEW, Status.SHORT))
     if young.any():
-        values[young] = _like_peers(values, state, stores, groups)[young]
-    values = np.where(state.open & (status != Status.STOPPED), values, 0.0)
+        values[young] = _like_peers(values, state, hierarchy.stores.codes, hierarchy.groups.codes)[young]
     return values, np.where(failed, _FAILED, status)
 
 

@@ -9,7 +9,7 @@ from storecast.combine.blend import ModelForecast
 from storecast.combine.ranges import PastErrors, ranges
 from storecast.combine.tables import with_forecasts
 from storecast.config.forecast import ForecastConfig
-from storecast.numerics.arrays import Array, dense_codes, fill, group_sums
+from storecast.numerics.arrays import Array, fill, group_sums
 from storecast.panel.dataset import Dataset
 
 # About this share of the variance of two errors is common to both. It only has to rank sums of different
@@ -21,12 +21,9 @@ def totals_table(
     dataset: Dataset, predicted: ModelForecast, cells: Array, settings: ForecastConfig
 ) -> pl.DataFrame:
     """By date: the chain, each key if there are several, and the group."""
-    levels = {"chain": pl.Series([None] * len(dataset.keys), dtype=pl.String)}
-    if dataset.keys.width > 1:
-        levels |= dataset.keys.to_dict()
-    if dataset.group is not None:
-        levels[dataset.group.name] = dataset.group
-    return pl.concat(_level(dataset, predicted, cells, settings, *level) for level in levels.items())
+    hierarchy = dataset.hierarchy
+    levels = [name for name in hierarchy.levels if len(hierarchy.key_names) > 1 or name == hierarchy.group]
+    return pl.concat(_level(dataset, predicted, cells, settings, level) for level in (None, *levels))
 
 
 def horizon_table(
@@ -46,31 +43,22 @@ def horizon_table(
 
 
 def _level(
-    dataset: Dataset,
-    predicted: ModelForecast,
-    cells: Array,
-    settings: ForecastConfig,
-    level: str,
-    keys: pl.Series,
+    dataset: Dataset, predicted: ModelForecast, cells: Array, settings: ForecastConfig, level: str | None
 ) -> pl.DataFrame:
-    codes = dense_codes(keys.rank("dense").fill_null(0).to_numpy())
+    names, codes = dataset.hierarchy.by(level)
     forecast, quantiles = _summed(predicted, cells, settings, lambda values: group_sums(values, codes))
     wanted = group_sums(cells, codes) > 0
     groups, leads = np.nonzero(wanted)
-    labels = pl.DataFrame(
-        {
-            "level": pl.repeat(level, len(groups), eager=True),
-            "key": keys.gather(np.unique(codes, return_index=True)[1][groups]),
-            dataset.date_name: dataset.periods.dates(predicted.window.history + leads),
-        }
-    )
+    labels = pl.DataFrame({dataset.date_name: dataset.periods.dates(predicted.window.history + leads)})
+    key = names[level].gather(groups) if level else pl.lit(None, pl.String)
+    labels = labels.select(pl.lit(level or "chain").alias("level"), key.alias("key"), dataset.date_name)
     return with_forecasts(labels, predicted, forecast, quantiles, wanted)
 
 
 def _summed(
     predicted: ModelForecast, cells: Array, settings: ForecastConfig, add: Callable[[Array], Array]
 ) -> tuple[Array, dict[float, Array]]:
-    forecast, record = add(predicted.forecast * cells), predicted.record
+    forecast, record = add(predicted.forecast * cells), predicted.errors
     if record is None:
         return forecast, {}
 

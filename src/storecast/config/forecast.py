@@ -1,20 +1,14 @@
 """The `[forecast]` and `[backtest]` tables."""
 
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from storecast.config.metrics import METRICS, MetricName
 from storecast.config.section import Names, Section
 
 MAX_HORIZON = 1100
-HOLIDAY_WEIGHT = 5.0
-RANGE_METRICS = {"pinball": 1, "coverage": 2}
-"""The metrics that score quantiles, with the fewest that each needs."""
-
-Metric = Literal[
-    "rmsse", "wmae", "mae", "rmse", "wape", "mape", "smape", "rmspe", "mase", "bias", "pinball", "coverage"
-]
 
 
 class ForecastConfig(Section):
@@ -22,7 +16,7 @@ class ForecastConfig(Section):
     exact_horizon: bool = False
     """Whether `horizon` holds against the length of a `future` file."""
     models: Names = Field(("auto", "seasonal_naive"), min_length=1)
-    metric: Metric = "rmsse"
+    metric: MetricName = "rmsse"
     quantiles: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = (0.1, 0.5, 0.9)
     allow_negative: bool = False
     impute: bool = False
@@ -39,7 +33,7 @@ class ForecastConfig(Section):
 
     @model_validator(mode="after")
     def _metric_is_scored(self) -> Self:
-        if len(self.quantiles) < RANGE_METRICS.get(self.metric, 0):
+        if len(self.quantiles) < METRICS[self.metric].quantiles:
             raise ValueError(f"the metric {self.metric} needs quantiles; set quantiles = [0.1, 0.5, 0.9]")
         return self
 

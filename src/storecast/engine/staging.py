@@ -14,7 +14,7 @@ from storecast.panel.dataset import Column
 from storecast.panel.panel import Events, Panel
 from storecast.panel.periods import Periods
 
-_MATRICES = ("sales", "open", "holiday", "keys", "group", "region")
+_MATRICES = ("sales", "open", "holiday", "keys", "store", "group", "region")
 # The rooms above the engine, which the import check keeps out of a fit. Any other source file is in its key.
 _AFTER_FITTING = {"cli", "combine", "evaluation", "output", "planning", "report", "runs", "starter"}
 _PREFECT = {"deployments", "flows", "tasks"}

@@ -6,24 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from storecast.config.forecast import HOLIDAY_WEIGHT
+from storecast.config.metrics import HOLIDAY_WEIGHT, METRICS
 from storecast.errors import RunError
 from storecast.numerics.arrays import Array, divide, fill, group_sums, known_mean
-
-MEANINGS = {
-    "rmsse": "each series' root mean squared error against that of repeating the last period, averaged",
-    "wmae": "mean absolute error, with holiday periods counted five times",
-    "mae": "mean absolute error, in units of sales",
-    "rmse": "root mean squared error, in units of sales",
-    "wape": "total absolute error as a share of total sales",
-    "mape": "mean absolute error as a share of each period's sales, where there were any",
-    "smape": "mean absolute error as a percentage of the mean of forecast and sales",
-    "rmspe": "root mean squared error as a share of each period's sales, where there were any",
-    "mase": "each series' mean absolute error against that of repeating the last period, averaged",
-    "bias": "total forecast less total sales, as a share of total sales; above zero is too high",
-    "pinball": "mean quantile loss, in units of sales; it rewards ranges that are narrow and right",
-    "coverage": "share of open periods whose sales fell between the lowest and the highest quantile",
-}
 
 
 @dataclass(frozen=True)
@@ -97,7 +82,7 @@ def score(truth: Truth, forecast: Array, quantiles: Mapping[float, Array] | None
 
 def badness(metric: str, value: Array | float, levels: tuple[float, ...]) -> Array:
     """`value` turned so that lower is better: bias is best at 0, coverage at the quantiles' own spread."""
-    return np.asarray(np.abs(value - (levels[-1] - levels[0] if metric == "coverage" else 0)))
+    return np.asarray(np.abs(value - (levels[-1] - levels[0] if METRICS[metric].best == "as stated" else 0)))
 
 
 def _pooled(left: Sums, right: Sums) -> Sums:
@@ -137,23 +122,12 @@ def _range_terms(actual: Array, quantiles: Mapping[float, Array], scored: Array,
     return terms
 
 
-# Metric: the sum above the line, and the sum below it.
-_RATIOS = {
-    "rmsse": ("rmsse", "series"),
-    "wmae": ("weighted", "weight"),
-    "mae": ("absolute", "cells"),
-    "rmse": ("squared", "cells"),
-    "wape": ("absolute", "sales"),
-    "mape": ("share", "selling"),
-    "smape": ("symmetric", "cells"),
-    "rmspe": ("squared_share", "selling"),
-    "mase": ("mase", "series"),
-    "bias": ("error", "sales"),
-    "pinball": ("pinball", "cells"),
-    "coverage": ("inside", "open"),
-}
-
-
 def _metrics(sums: Sums) -> Sums:
-    ratios = {name: divide(sums[top], sums[bottom]) for name, (top, bottom) in _RATIOS.items() if top in sums}
-    return ratios | {name: np.sqrt(ratios[name]) for name in ("rmse", "rmspe")}
+    values = {}
+    for name, metric in METRICS.items():
+        top, bottom = metric.ratio
+        if top in sums:
+            ratio = divide(sums[top], sums[bottom])
+            # A scaled error has had its root taken series by series.
+            values[name] = np.sqrt(ratio) if metric.squared and metric.weights != "scale" else ratio
+    return values

@@ -29,20 +29,17 @@ def score_tables(
     scores = pl.DataFrame(rows, _SCORES, orient="row").fill_nan(None)
     pooled = {name: reduce(add, by_window.values()) for name, by_window in cards.items()}
 
-    def by_group(keys: pl.Series, codes: Array) -> pl.DataFrame:
-        labels = keys.gather(np.unique(codes, return_index=True)[1]).to_frame()
+    def by(column: str) -> pl.DataFrame:
+        labels, codes = dataset.hierarchy.by(column)
         return _long(labels, {name: card.per_group(codes) for name, card in pooled.items()})
 
-    key = dataset.store_key or 0
-    stores = by_group(dataset.keys.to_series(key), dataset.key_codes[:, key])
+    stores, group = by(dataset.hierarchy.outer), dataset.hierarchy.group
     leads = pl.DataFrame({"lead": np.arange(1, max(window.horizon for window in request.windows) + 1)})
     return {
         "scores": scores,
         "leaderboard": _leaderboard(request, scores, seconds),
         "scores_by_store": stores,
-        "scores_by_department": (
-            stores.clear() if dataset.group is None else by_group(dataset.group, dataset.group_codes)
-        ),
+        "scores_by_department": by(group) if group else stores.clear(),
         "scores_by_series": _long(dataset.keys, {name: card.per_series() for name, card in pooled.items()}),
         "scores_by_lead": _long(leads, {name: card.per_lead() for name, card in pooled.items()}),
     }

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from storecast.config import Config
-from storecast.config.forecast import RANGE_METRICS
+from storecast.config.metrics import METRICS
 from storecast.config.toml import toml_value
 from storecast.engine.cache import FitCache
 from storecast.engine.jobs import Fit, Map
@@ -59,7 +59,7 @@ class Search:
             name = f"{model}({', '.join(f'{key} = {toml_value(value)}' for key, value in chosen.items())})"
             candidates[name] = options
         changes: dict[str, Any] = {"models": tuple(candidates)}
-        if config.forecast.metric not in RANGE_METRICS:
+        if not METRICS[config.forecast.metric].quantiles:
             changes["quantiles"] = ()
         tables = config.models | {name: {"type": model, **options} for name, options in candidates.items()}
         tried = config.model_copy(

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import polars as pl
-
 from storecast.config.data import DataConfig
 from storecast.config.forecast import MAX_HORIZON
 from storecast.ingest.cells import Aggregate, PlacedTable
@@ -38,8 +36,9 @@ def with_covariates(
     }
     columns |= {name: column for name, column in flags.items() if name != config.open}
 
-    def trait(name: str | None) -> pl.Series | None:
-        return keys[name] if name in config.keys else source.trait(name) if name in held else None
+    roles = (config.group_column, config.region)
+    table = keys.with_columns(source.trait(name) for name in dict.fromkeys(roles) if name in held)
+    group, region = (name if name in table.columns else None for name in roles)
 
     def flag(name: str | None, how: Aggregate, named: bool = False) -> Array | None:
         if name in flags:
@@ -59,8 +58,7 @@ def with_covariates(
         static={name: column for name, column in columns.items() if column.values.ndim == 1},
         open=flag(config.open, "max"),
         holiday=flag(config.holiday, "max", named=True),
-        group=trait(config.group_column),
-        region=trait(config.region),
+        hierarchy=replace(dataset.hierarchy, table=table, group=group, region=region),
     )
 
 

@@ -16,6 +16,7 @@ from storecast.ingest.series import Series, check_lookalikes, check_rounded, des
 from storecast.ingest.timeline import find_periods, on_weekday, periods_of
 from storecast.numerics.arrays import Array
 from storecast.panel.dataset import Dataset
+from storecast.panel.hierarchy import Hierarchy
 from storecast.panel.periods import UNITS, Periods
 from storecast.reading.findings import Findings, quoted
 from storecast.reading.limits import check_cells
@@ -50,8 +51,8 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
     if config.absent is None and not present.all():
         check_absent(present[:, :length], keys, periods, name, findings)
     store = likely_store(config.keys) if config.store is None else config.store
-    store_key = config.keys.index(store) if store else None
-    dataset = Dataset(keys, config.date, periods, sales, config.absent or "unknown", unknown, store_key)
+    hierarchy = Hierarchy(keys, config.keys, store or None)
+    dataset = Dataset(hierarchy, config.date, periods, sales, config.absent or "unknown", unknown)
     if not (future and planned):
         return dataset, [placed]
     if (far := periods_of(future, periods) >= length + MAX_HORIZON).any():

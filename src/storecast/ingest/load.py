@@ -38,7 +38,7 @@ def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None =
 
 
 def _with_events(dataset: Dataset, config: DataConfig, listed: Rows | None, findings: Findings) -> Dataset:
-    regions = [] if dataset.region is None else dataset.region.fill_null("").unique().sort().to_list()
+    regions = [name or "" for (name,) in dataset.hierarchy.by(dataset.hierarchy.region).labels.rows()]
     events = [dataset.events]
     if config.country:
         years = range(dataset.periods.first.year - _YEARS_BEFORE, dataset.last_day.year + _YEARS_AFTER + 1)

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from storecast.numerics.arrays import Array, dense_codes
+from storecast.numerics.arrays import Array
 from storecast.panel.blanks import Blanks, fill_static
 from storecast.panel.dataset import Column, Dataset, padded
 from storecast.panel.demand import demand, freaks
@@ -109,8 +109,8 @@ def _flag(blanks: Blanks, stated: Array | None, default: bool) -> Array:
 
 
 def _panel(blanks: Blanks, window: Window, past: Array) -> Panel:
-    dataset = blanks.dataset
-    regions = np.full(len(past), "") if dataset.region is None else dataset.region.fill_null("").to_numpy()
+    dataset, hierarchy = blanks.dataset, blanks.dataset.hierarchy
+    regions = hierarchy.by(hierarchy.region)
     return Panel(
         periods=dataset.periods,
         history=window.history,
@@ -119,10 +119,11 @@ def _panel(blanks: Blanks, window: Window, past: Array) -> Panel:
         holiday=_flag(blanks, dataset.holiday, False),
         known={name: blanks.filled(column) for name, column in dataset.known.items()},
         static={name: fill_static(column) for name, column in dataset.static.items()},
-        keys=dataset.key_codes,
-        group=dense_codes(dataset.group_codes),
-        region=dense_codes(regions),
-        events=_events(dataset, window, np.unique(regions).tolist()),
+        keys=np.column_stack([hierarchy.by(key).codes for key in hierarchy.key_names]),
+        store=hierarchy.stores.codes,
+        group=hierarchy.groups.codes,
+        region=regions.codes,
+        events=_events(dataset, window, [name or "" for (name,) in regions.labels.rows()]),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array
+from storecast.panel.hierarchy import Hierarchy
 from storecast.panel.periods import Periods
 
 EVENT_SCHEMA = pl.Schema({"name": pl.String, "day": pl.Date, "region": pl.String})
@@ -32,8 +33,7 @@ class Column:
 class Dataset:
     """Matrices are [series, period]. Known columns may run on past `sales`, each to its own length."""
 
-    keys: pl.DataFrame
-    """One row a series, sorted; text columns under the user's names."""
+    hierarchy: Hierarchy
     date_name: str
     periods: Periods
     sales: Array
@@ -41,8 +41,6 @@ class Dataset:
     absent: Literal["zero", "unknown"] = "unknown"
     unknown: Array | None = None
     """Like `sales`: cells whose demand is unknown whatever `absent` says (blank, out of stock, excluded)."""
-    store_key: int | None = 0
-    """The position of the key that names the store; None if no key does."""
     known: dict[str, Column] = field(default_factory=dict)
     static: dict[str, Column] = field(default_factory=dict)
     """[series]: known columns that have no date."""
@@ -52,12 +50,8 @@ class Dataset:
     """float32, like `open`: the flag that wmae weighs."""
     requested: Array | None = None
     """bool: the rows of the `future` file."""
-    group: pl.Series | None = None
-    """[series] text, named after its column; None puts all series in one group."""
-    region: pl.Series | None = None
-    """[series] text, matched against `events`."""
     events: pl.DataFrame = field(default_factory=EVENT_SCHEMA.to_frame)
-    """Public holidays and the user's events; a null region means everywhere."""
+    """Public holidays and the user's events; a null region means everywhere, and others match the series'."""
     inputs: dict[str, str] = field(default_factory=dict)
     """Each input file's location and fingerprint."""
     notes: tuple[str, ...] = ()
@@ -73,27 +67,8 @@ class Dataset:
         return self.periods.last_day(self.length)
 
     @property
-    def key_codes(self) -> Array:
-        """[series, key]: each key's rank among that column's values."""
-        return self.keys.select(pl.all().rank("dense").cast(pl.Int32) - 1).to_numpy()
-
-    @property
-    def store(self) -> pl.Series | None:
-        """[series] text, named after its key; None puts all series in one store."""
-        return None if self.store_key is None else self.keys.to_series(self.store_key)
-
-    @property
-    def store_codes(self) -> Array:
-        return self._codes(self.store)
-
-    @property
-    def group_codes(self) -> Array:
-        return self._codes(self.group)
-
-    def _codes(self, labels: pl.Series | None) -> Array:
-        if labels is None:
-            return np.zeros(len(self.keys), np.int32)
-        return (labels.fill_null("").rank("dense").cast(pl.Int32) - 1).to_numpy()
+    def keys(self) -> pl.DataFrame:
+        return self.hierarchy.table[self.hierarchy.key_names]
 
     def take(self, rows: Array) -> Self:
         """The dataset of the series at the sorted positions `rows`."""
@@ -103,7 +78,7 @@ class Dataset:
 
         return replace(
             self,
-            keys=self.keys[rows],
+            hierarchy=self.hierarchy.take(rows),
             sales=self.sales[rows],
             unknown=part(self.unknown),
             known={name: column.take(rows) for name, column in self.known.items()},
@@ -111,8 +86,6 @@ class Dataset:
             open=part(self.open),
             holiday=part(self.holiday),
             requested=part(self.requested),
-            group=None if self.group is None else self.group[rows],
-            region=None if self.region is None else self.region[rows],
         )
 
 

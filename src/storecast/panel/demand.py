@@ -18,7 +18,7 @@ def actuals(dataset: Dataset, length: int) -> Array:
     if dataset.absent == "zero":
         missing = np.isnan(sales)
         started = np.logical_or.accumulate(~missing, axis=1)
-        sales[missing & started & ~silent_stores(dataset, length)[dataset.store_codes]] = 0
+        sales[missing & started & ~silent_stores(dataset, length)[dataset.hierarchy.stores.codes]] = 0
     if dataset.unknown is not None:
         sales[dataset.unknown[:, :length]] = np.nan
     return padded(sales, length)
@@ -29,7 +29,7 @@ def demand(dataset: Dataset, length: int) -> Array:
     sales = actuals(dataset, length)
     if dataset.open is not None:
         sales[padded(dataset.open, length) == 0] = np.nan
-        sales[_shut_unannounced(sales, dataset.store_codes)] = np.nan
+        sales[_shut_unannounced(sales, dataset.hierarchy.stores.codes)] = np.nan
     return sales
 
 
@@ -49,7 +49,7 @@ def silent_stores(dataset: Dataset, length: int) -> Array:
     from a slow product, so it counts only while the silence lasts up to the last period, and only where steady
     sellers seldom lapse.
     """
-    rows = group_sums(~np.isnan(dataset.sales[:, :length]), dataset.store_codes)
+    rows = group_sums(~np.isnan(dataset.sales[:, :length]), dataset.hierarchy.stores.codes)
     week = dataset.periods.week
     sent, total, seen = np.zeros_like(rows), np.zeros_like(rows), np.zeros(rows.shape[1], np.int32)
     for lag in range(_SILENCE * week, min((_SILENCE + _EVIDENCE) * week, rows.shape[1]), week):

@@ -44,6 +44,8 @@ class Panel:
     """[series], no blanks."""
     keys: Array
     """[series, key] codes."""
+    store: Array
+    """[series] codes; all 0 if no key names a store."""
     group: Array
     """[series] codes."""
     region: Array
@@ -86,6 +88,7 @@ class Panel:
             known={name: column.take(rows) for name, column in self.known.items()},
             static={name: column.take(rows) for name, column in self.static.items()},
             keys=self.keys[rows],
+            store=self.store[rows],
             group=self.group[rows],
             region=self.region[rows],
         )

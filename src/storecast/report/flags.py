@@ -68,8 +68,8 @@ def event_periods(dataset: Dataset, width: int) -> Array:
     for region, periods in _events(dataset, width).group_by("region").agg("period").iter_rows():
         if region is None:
             flags[:, periods] = True
-        elif dataset.region is not None:
-            flags[np.ix_(dataset.region.eq_missing(region).to_numpy(), periods)] = True
+        elif column := dataset.hierarchy.region:
+            flags[np.ix_(dataset.hierarchy.table[column].eq_missing(region).to_numpy(), periods)] = True
     return flags
 
 

@@ -5,33 +5,28 @@ from dataclasses import replace
 
 import polars as pl
 
-from storecast.evaluation.metrics import MEANINGS
+from storecast.config.metrics import METRICS
 from storecast.numerics.arrays import Array
 from storecast.report import formats
 from storecast.report.figures import PALETTE, Figure, Line
 
-SHARES = ("wape", "mape", "rmspe", "bias", "coverage")
-AMOUNTS = ("wmae", "mae", "rmse", "pinball")
-NOT_ERRORS = ("bias", "coverage")
-"""Metrics in which lower is not better."""
-
 
 def title(metric: str) -> str:
-    return metric.capitalize() if metric in (*NOT_ERRORS, "pinball") else metric.upper()
+    return METRICS[metric].title
 
 
 def score_texts(metric: str, values: Iterable[float | None]) -> list[str]:
-    if metric in SHARES:
-        return formats.percents(values, signed=metric == "bias")
-    if metric in AMOUNTS:
+    if (unit := METRICS[metric].unit) == "share":
+        return formats.percents(values, signed=METRICS[metric].best == "zero")
+    if unit == "amount":
         return formats.amounts(values)
-    if metric == "smape":
+    if unit == "percent":
         return formats.percents(None if value is None else value / 100 for value in values)
     return [formats.BLANK if value is None or value != value else f"{value:,.3f}" for value in values]
 
 
 def terms(metrics: Iterable[str]) -> dict[str, str]:
-    return {title(metric): f"{MEANINGS[metric][0].upper()}{MEANINGS[metric][1:]}." for metric in metrics}
+    return {title(metric): METRICS[metric].meaning for metric in metrics}
 
 
 def picked(
@@ -53,16 +48,9 @@ def model_lines(models: Sequence[str], values: Iterable[Array]) -> list[Line]:
 
 def lead_figure(metric: str, leads: pl.Series, lines: Sequence[Line], period: str) -> Figure:
     """`lines` hold the metric as its tables do."""
-    if metric == "smape":
+    title, unit, best = METRICS[metric].title, METRICS[metric].unit, METRICS[metric].best
+    if unit == "percent":
         lines = [replace(line, values=line.values / 100) for line in lines]
-    unit = title(metric) if metric in NOT_ERRORS else f"{title(metric)} (lower is better)"
-    across, shares = f"{period.capitalize()}s ahead", metric in (*SHARES, "smape")
-    return Figure(
-        f"{title(metric)} by lead time",
-        formats.amounts(leads),
-        lines,
-        unit,
-        across,
-        shares=shares,
-        from_zero=metric != "coverage",
-    )
+    up, across = title + " (lower is better)" * (best == "lowest"), f"{period.capitalize()}s ahead"
+    figure = Figure(f"{title} by lead time", formats.amounts(leads), lines, up, across)
+    return replace(figure, shares=unit in ("share", "percent"), from_zero=best != "as stated")

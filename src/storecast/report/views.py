@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array, divide, fill, group_sums
-from storecast.panel.hierarchy import positions
+from storecast.panel.hierarchy import Hierarchy, positions
 from storecast.report.formats import BLANK
 
 CHAIN = 0
@@ -28,43 +28,37 @@ def labels(keys: pl.DataFrame) -> list[str]:
 class Views:
     """Views are numbered: the chain, each key's values if there are several keys, the groups, and the series."""
 
-    series: pl.DataFrame
-    """The keys of each series."""
-    group: pl.Series | None = None
-    """Each series' group, if that is not one of the keys. It counts as a last key that no series is named by."""
+    hierarchy: Hierarchy
+    """A group that is not one of its keys counts as a last key, which no series is named by."""
 
     @cached_property
-    def _traits(self) -> pl.DataFrame:
-        return self.series if self.group is None else self.series.with_columns(self.group.fill_null(BLANK))
+    def series(self) -> pl.DataFrame:
+        return self.hierarchy.table[self.hierarchy.key_names]
 
     @cached_property
     def values(self) -> list[pl.Series]:
-        return [column.unique().sort() for column in self._traits]
-
-    @cached_property
-    def _series_codes(self) -> Array:
-        return self._traits.select(pl.all().rank("dense").cast(pl.Int32) - 1).to_numpy()
+        return [self.hierarchy.by(name).labels[name].fill_null(BLANK) for name in self.hierarchy.levels]
 
     @property
     def _summed_by(self) -> range:
         """The keys whose values have totals. Those of a lone key are the series themselves."""
-        return range(int(self.series.width == 1), self._traits.width)
+        return range(int(self.series.width == 1), len(self.values))
 
     @cached_property
     def _groupings(self) -> list[Array]:
         return [
-            np.zeros(len(self.series), np.int32),
-            *(self._series_codes[:, key] for key in self._summed_by),
+            self.hierarchy.by(name).codes for name in (None, *self.hierarchy.levels[self._summed_by.start :])
         ]
 
     @cached_property
     def codes(self) -> Array:
         """[view, key] positions in `values`; -1 where the view sums over the key."""
-        width = self._traits.width
+        width = len(self.values)
         parts = [np.full((1, width), -1)]
         for key in self._summed_by:
             parts.append(np.where(np.arange(width) == key, np.arange(len(self.values[key]))[:, None], -1))
-        return np.concatenate([*parts, self._series_codes]).astype(np.int32)
+        series = np.column_stack([self.hierarchy.by(name).codes for name in self.hierarchy.levels])
+        return np.concatenate([*parts, series]).astype(np.int32)
 
     @cached_property
     def keys(self) -> pl.DataFrame:

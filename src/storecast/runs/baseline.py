@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from storecast.config.forecast import RANGE_METRICS
+from storecast.config.metrics import METRICS
 from storecast.engine.cache import FitCache
 from storecast.engine.jobs import Job, run_job
 from storecast.engine.request import Request
@@ -20,7 +20,7 @@ def baseline(request: Request, tables: Mapping[str, pl.DataFrame], cache: FitCac
     if request.models.get(BASELINE) != SeasonalNaive():
         settings = request.config.forecast
         # Ranges are most of the cost, and a backtest's gain needs them only to score pinball.
-        levels = settings.quantiles if run is run_forecast or settings.metric in RANGE_METRICS else ()
+        levels = settings.quantiles if run is run_forecast or METRICS[settings.metric].quantiles else ()
         plain = settings.model_copy(update={"impute": False, "quantiles": levels})
         config = request.config.model_copy(update={"forecast": plain})
         tables = run(

@@ -21,6 +21,7 @@ from storecast.evaluation.scores import score_tables
 from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
+from storecast.runs.finish import finish
 
 _FOLDS_AT_ONCE = 2  # Each holds a copy of the history.
 
@@ -42,7 +43,7 @@ def run_forecast(request: Request, cache: FitCache, map_jobs: Map) -> RunTables:
     (window,) = request.windows
     cells = forecast_cells(dataset, window)
     labels = tables.forecast_labels(dataset, window, cells)
-    predictions = [combiner.predicted(name, window) for name in request.models]
+    predictions = [finish(combiner, name, window) for name in request.models]
     forecasts = [tables.forecast_table(labels, predicted, cells) for predicted in predictions]
     made = {
         "forecasts": forecasts[0],
@@ -75,7 +76,7 @@ def _fold(plan: Plan, combiner: Combiner, window: Window) -> tuple[pl.DataFrame,
     cells = backtest_cells(dataset, window, truth.actual)
     labels = tables.forecast_labels(dataset, window, cells)
     actual = pl.Series("actual", truth.actual[cells], nan_to_null=True)
-    predictions = [combiner.predicted(name, window) for name in plan.request.models]
+    predictions = [finish(combiner, name, window) for name in plan.request.models]
     return (
         pl.concat(tables.forecast_table(labels, each, cells).with_columns(actual) for each in predictions),
         {each.model: score(truth, each.forecast, each.quantiles) for each in predictions},

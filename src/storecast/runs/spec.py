@@ -136,7 +136,7 @@ def _accepted(spec: RunSpec, dataset: Dataset) -> int:
 def _subset(dataset: Dataset, stores: Sequence[str]) -> Dataset:
     if not stores:
         return dataset
-    column = dataset.keys.to_series(dataset.store_key or 0)
+    column = dataset.keys[dataset.hierarchy.outer]
     if unknown := sorted(set(stores) - set(column)):
         raise InputError(
             f"The column {column.name} has no {unknown[0]!r}. Name stores as the data does, such as {column[0]!r}."

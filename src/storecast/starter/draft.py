@@ -99,9 +99,9 @@ def _absent(dataset: Dataset, summed: bool) -> Guess:
 
 def _store(dataset: Dataset) -> Guess:
     meaning = "A store that suddenly sends no rows counts as a missing feed, not as zero sales."
-    if dataset.store is None:
+    if dataset.hierarchy.store is None:
         return Guess(False, f"No key is named like a store; if one is, name it. {meaning}")
-    return Guess(dataset.store.name, f"The key that names the store, or false. {meaning}")
+    return Guess(dataset.hierarchy.store, f"The key that names the store, or false. {meaning}")
 
 
 def _horizon(dataset: Dataset) -> Guess:

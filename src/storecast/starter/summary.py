@@ -28,7 +28,7 @@ def summarise(dataset: Dataset, config: DataConfig, horizon: int) -> list[tuple[
     lines = [
         ("Files", some(list(dataset.inputs), shown=6)),
         ("Series", f"{len(dataset.keys):,} ({counts})"),
-        ("Store", "no key names one" if dataset.store is None else dataset.store.name),
+        ("Store", dataset.hierarchy.store or "no key names one"),
         ("Span", f"{periods.dates(0)} to {periods.dates(dataset.length - 1)}, {dataset.length:,} {unit}s"),
         ("Frequency", convention(periods) + (", summed from the rows" if config.sum_to else "")),
         ("Target", f"{config.target}: {rows:,} values, {np.nansum(sales):,.2f} in all"),
@@ -47,8 +47,8 @@ def summarise(dataset: Dataset, config: DataConfig, horizon: int) -> list[tuple[
         )
     if dataset.unknown is not None:
         lines.append(("Unknown", f"{dataset.unknown.sum():,} {unit}s are blank, out of stock or excluded"))
-    if dataset.group is not None:
-        lines.append(("Groups", f"{dataset.group.n_unique():,}, by {dataset.group.name}"))
+    if group := dataset.hierarchy.group:
+        lines.append(("Groups", f"{len(dataset.hierarchy.groups.labels):,}, by {group}"))
     if dataset.requested is not None:
         ahead = dataset.requested[:, dataset.length :]
         lines.append(("Future", f"{ahead.sum():,} rows, over {ahead.shape[1]:,} {unit}s"))

@@ -1,13 +1,12 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from storecast.evaluation.metrics import MEANINGS
+from storecast.config.metrics import METRICS
 from storecast.report.scores import title
 from tests.report.samples import backtest_run, raw_values
-from tests.synthetic import make_config, make_dataset
+from tests.synthetic import make_config, make_dataset, relabelled
 
 
 def configured(models, **forecast):
@@ -33,7 +32,7 @@ def test_the_gain_over_seasonal_naive_is_the_same_whether_or_not_it_was_run(metr
 
 def test_every_metric_is_explained_once(tmp_path):
     html = backtest_run(make_dataset(), tmp_path)[0].html
-    assert [html.count(f"<dt>{title(metric)}</dt>") for metric in MEANINGS] == [1] * len(MEANINGS)
+    assert [html.count(f"<dt>{title(metric)}</dt>") for metric in METRICS] == [1] * len(METRICS)
 
 
 def test_the_series_with_most_error_comes_first(tmp_path):
@@ -50,7 +49,7 @@ def test_the_series_with_most_error_comes_first(tmp_path):
 def test_folds_with_no_score_still_get_a_report(metric, tail, tmp_path):
     dataset = make_dataset(departments=1)
     dataset.sales[:, -12:] = tail
-    dataset = replace(dataset, keys=dataset.keys["store",], group=None)
+    dataset = relabelled(dataset, dataset.keys["store",])
     report, _ = backtest_run(dataset, tmp_path, configured(["naive"], quantiles=[], metric=metric))
     assert not raw_values(report.html)
     assert (gain_of("naive", report) == "–") == (metric == "wape" or np.isnan(tail))

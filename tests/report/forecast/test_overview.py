@@ -23,7 +23,7 @@ def test_sums_in_chunks_equal_plain_sums_and_are_unknown_where_all_parts_are(mon
     monkeypatch.setattr(views, "_CHUNK_CELLS", 40)
     dataset = make_dataset()
     dataset.sales[:2, 9] = np.nan
-    sums = Views(dataset.keys).sums(dataset.sales)
+    sums = Views(dataset.hierarchy).sums(dataset.sales)
     np.testing.assert_allclose(sums[CHAIN], np.nansum(dataset.sales, axis=0))
     np.testing.assert_allclose(sums[1:4], dataset.sales.reshape(3, 2, -1).sum(axis=1))
 

@@ -6,7 +6,7 @@ from scipy.stats import ttest_ind
 from storecast.panel.outliers import outliers
 from storecast.report.profile import exploration, heatmap
 from storecast.report.profile.page import profile_page
-from tests.synthetic import make_config, make_dataset
+from tests.synthetic import make_config, make_dataset, relabelled
 
 
 def test_a_flags_effect_matches_scipys_welch_test():
@@ -52,8 +52,7 @@ def test_a_histogram_counts_every_value():
 def test_a_heat_map_orders_ids_as_numbers_and_says_when_it_is_cut(monkeypatch):
     monkeypatch.setattr(heatmap, "MAX_SIDE", 3)
     dataset = make_dataset(stores=4, departments=1, group=None)
-    dataset.keys.drop_in_place("dept")
-    dataset.keys.replace_column(0, pl.Series("store", ["1", "10", "2", "A"]))
+    dataset = relabelled(dataset, pl.DataFrame({"store": ["1", "10", "2", "A"]}))
     grid = heatmap.heatmap(dataset, dataset.sales)
     assert (grid["rows"], grid["across"], grid["cropped"]) == (["1", "2", "10"], "Month", True)
 

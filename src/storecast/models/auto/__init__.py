@@ -6,8 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from storecast.config.forecast import Metric
-from storecast.models.auto.aim import AIMS
+from storecast.config.metrics import METRICS, MetricName
 from storecast.models.auto.member import Member
 from storecast.models.base import Blend, Model
 from storecast.numerics.arrays import Array
@@ -27,7 +26,7 @@ _FIRST_SHARES = np.array([0.6, 0.2, 0.2])
 
 
 class Auto(Blend):
-    metric: Metric
+    metric: MetricName
     """By default that of [forecast]."""
     seed: int = Field(0, ge=0, lt=2**30)
 
@@ -41,7 +40,7 @@ class Auto(Blend):
         )
 
     def combine(self, forecasts: Array, actual: Array, weight: Array) -> Array:
-        aim = AIMS[self.metric]
+        aim = METRICS[self.metric].aim
         cells = np.flatnonzero(~np.isnan(actual))
         if not len(cells):
             return np.asarray(np.tensordot(_FIRST_SHARES, forecasts, 1))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from storecast.models.auto.aim import Aim
+from storecast.config.metrics import Aim
 from storecast.models.auto.examples import Examples
 from storecast.numerics.arrays import Array, fill
 

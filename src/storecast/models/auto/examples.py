@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from storecast.models.auto.aim import Aim
+from storecast.config.metrics import Aim
 from storecast.models.auto.decomposition import Decomposition
 from storecast.models.auto.origins import Origins
 from storecast.models.auto.seasons import GROUP, OWN

@@ -4,8 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from storecast.config.forecast import Metric
-from storecast.models.auto.aim import AIMS, Aim
+from storecast.config.metrics import METRICS, Aim, MetricName
 from storecast.models.base import Learner, Partition, Prediction
 from storecast.numerics.arrays import Array
 from storecast.numerics.imports import IMPORTING
@@ -19,7 +18,7 @@ _HUBER = 0.5  # Of the usual error: near enough to the absolute loss, and much q
 class Member(Learner):
     fills_gaps: ClassVar[bool] = False
 
-    metric: Metric
+    metric: MetricName
     examples: int = 70_000
     patience: int = 1
     """Multiplies the span over which the level is taken as constant."""
@@ -49,7 +48,7 @@ class Member(Learner):
             from storecast.models.auto.examples import future_examples, past_examples
             from storecast.models.auto.origins import origins, seasoned
 
-        aim, rng = AIMS[self.metric], np.random.default_rng(self.seed)
+        aim, rng = METRICS[self.metric].aim, np.random.default_rng(self.seed)
         frame = decompose(panel, self.patience)
         starts = origins(panel, frame, aim, rng)
         future = future_examples(panel, frame, starts, wanted)

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, SerializeAsAny, ValidationError, ValidationInfo, field_validator, model_validator
 
-from storecast.config.forecast import Metric
+from storecast.config.metrics import METRICS, MetricName
 from storecast.models.base import Blend, Learner, Model
 from storecast.numerics.arrays import Array, divide, fill, known_mean, known_median
 from storecast.panel.periods import Frequency
@@ -21,7 +21,7 @@ class Ensemble(Blend):
     repeats: int = Field(1, ge=1, le=100)
     vary: Literal["seed", "rows"] = "seed"
     """What repeats differ in: the seed, or also which tenth of the history they leave out."""
-    metric: Metric = "rmsse"
+    metric: MetricName = "rmsse"
     """What `best` chooses by; the config's, unless given."""
 
     @field_validator("members", mode="before")
@@ -79,7 +79,7 @@ class Ensemble(Blend):
     def combine(self, forecasts: Array, actual: Array, weight: Array) -> Array:
         if self.rule != "best":
             return combined(forecasts, self.rule)
-        power = 2 if self.metric in ("rmsse", "rmse", "rmspe") else 1
+        power = 2 if METRICS[self.metric].squared else 1
         loss = fill(np.abs(weight * (forecasts - actual)) ** power).sum(axis=2)
         # With no earlier fold to go by, every member ties, and they are averaged.
         best = loss == loss.min(axis=0)

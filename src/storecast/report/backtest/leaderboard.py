@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from storecast.config.metrics import METRICS
 from storecast.engine.request import Request
-from storecast.evaluation.metrics import MEANINGS
 from storecast.numerics.arrays import Array, divide
 from storecast.report import formats
 from storecast.report.figures import Table, Tile, table_of
-from storecast.report.scores import NOT_ERRORS, score_texts, title
+from storecast.report.scores import score_texts, title
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Leaderboard:
     @property
     def error(self) -> str:
         """The metric that gains and breakdowns are in: one in which lower is better."""
-        return "wape" if self.metric in NOT_ERRORS else self.metric
+        return self.metric if METRICS[self.metric].best == "lowest" else "wape"
 
     @property
     def metrics(self) -> list[str]:
-        return [metric for metric in MEANINGS if metric in self.board.columns]
+        return [metric for metric in METRICS if metric in self.board.columns]
 
     @cached_property
     def gains(self) -> Array:

@@ -52,7 +52,7 @@ def dropped(overview: Overview, subset: bool = False) -> Table:
     keys, before = overview.dataset.keys, overview.previous_table
     before = overview.tables["forecasts"].clear() if before is None else before
     if subset:
-        before = before.join(keys, on=keys.columns[overview.dataset.store_key or 0], how="semi")
+        before = before.join(keys, on=overview.dataset.hierarchy.outer, how="semi")
     sums = before.group_by(keys.columns).agg(pl.sum("forecast"))
     gone = sums.filter(overview.views.find(sums) < 0).sort(-pl.col("forecast").abs(), *keys.columns)
     top = gone.head(DROPPED)

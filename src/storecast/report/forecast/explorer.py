@@ -125,7 +125,7 @@ def _index(overview: Overview, order: Array) -> dict[str, Any]:
         "ids": pack(order.astype(np.int32)),
         "keys": keys,
         "named": views.series.width,
-        "store": overview.dataset.store_key or 0,
+        "store": views.hierarchy.key_names.index(views.hierarchy.outer),
         "amounts": pack_amounts(np.vstack([overview.summed, overview.against_previous.change])[:, order]),
         "growth": pack(overview.against_last_year.growth[order].astype(np.float32)),
         "reasons": reasons.tolist(),
@@ -136,10 +136,10 @@ def _index(overview: Overview, order: Array) -> dict[str, Any]:
 
 def _regions(overview: Overview, order: Array) -> dict[str, Any]:
     """The distinct lists of regions that views lie in, and each view's place among them."""
-    region = overview.dataset.region
-    if region is None:
+    hierarchy = overview.views.hierarchy
+    if hierarchy.region is None:
         return {"regions": [[""]], "areas": pack(np.zeros(len(order), np.int32))}
-    own = overview.views.distinct(region[overview.rows].fill_null(""))[order].to_frame("regions")
+    own = overview.views.distinct(hierarchy.table[hierarchy.region].fill_null(""))[order].to_frame("regions")
     lists = own.unique(maintain_order=True).with_row_index("area")
     areas = own.join(lists, on="regions", maintain_order="left")["area"].cast(pl.Int32)
     return {"regions": lists["regions"].to_list(), "areas": pack(areas.to_numpy())}

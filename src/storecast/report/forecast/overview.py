@@ -59,10 +59,7 @@ class Overview:
 
     @cached_property
     def views(self) -> Views:
-        keys, group = self.dataset.keys, self.dataset.group
-        return Views(
-            keys[self.rows], None if group is None or group.name in keys.columns else group[self.rows]
-        )
+        return Views(self.dataset.hierarchy.take(self.rows))
 
     @cached_property
     def history(self) -> int:

@@ -15,13 +15,14 @@ MAX_SIDE = 1200
 
 def heatmap(dataset: Dataset, sales: Array) -> dict[str, Any]:
     """What static/heatmap.js reads: for each cell, the periods that have a row, and the mean of `sales`."""
-    down, rows = _axis(dataset.keys.to_series(dataset.store_key or 0))
+    hierarchy = dataset.hierarchy
+    down, rows = _axis(hierarchy.table[hierarchy.outer])
     amounts = (~np.isnan(dataset.sales), ~np.isnan(sales), fill(sales))
     if dataset.keys.width > 1:
-        group = dataset.group
-        across, columns = _axis(
-            dataset.keys.drop(down.name).to_series(-1) if group is None or group.name == down.name else group
+        other = next(
+            name for name in (hierarchy.group, *hierarchy.key_names[::-1]) if name and name != down.name
         )
+        across, columns = _axis(hierarchy.table[other])
         edges = [np.arange(len(side) + 2) for side in (down, across)]
         grids = np.stack(
             [np.histogram2d(rows, columns, edges, weights=amount.sum(axis=1))[0] for amount in amounts]

@@ -58,7 +58,7 @@ def profile_page(config: Config, dataset: Dataset) -> str:
         lengths=_lengths(dataset, period),
         seasons=list(_seasons(dataset, sales, unit)),
         effects=_effects(config, dataset, sales),
-        group=None if dataset.group is None else dataset.group.name,
+        group=dataset.hierarchy.group,
         spectrum=_spectrum(dataset, sales),
         terms=_TERMS,
     )
@@ -154,7 +154,7 @@ def _effects(config: Config, dataset: Dataset, sales: Array) -> Table:
 
 
 def _spectrum(dataset: Dataset, sales: Array) -> Figure:
-    shares = exploration.variance_shares(sales, dataset.group_codes, _COMPONENTS)
+    shares = exploration.variance_shares(sales, dataset.hierarchy.groups.codes, _COMPONENTS)
     lines = [Line("This component", shares), Line("With those before it", shares.cumsum(), ORANGE)]
     names = [str(number + 1) for number in range(len(shares))]
     return Figure(

@@ -35,19 +35,17 @@ def data_checks(dataset: Dataset, history: int, gate: GateConfig, accepted: int 
     """
     length = min(history, dataset.length)
     has_row = ~np.isnan(dataset.sales[:, :length])
-    stores = dataset.store_codes
+    names, stores = dataset.hierarchy.stores
     silent = silent_stores(dataset, length)[:, -dataset.periods.week :]
     # A few missing feeds are named and forecast around. Many are a half-loaded period.
     sent = group_sums(has_row[:, :: -dataset.periods.week][:, :_LATELY], stores) > 0
     missing = sent.any(axis=1) & ~sent[:, 0]
     few = sent[:, 0].any() and missing.sum() <= max(1, _FEW_STORES * sent.any(axis=1).sum())
     judged = ~(missing & few)[stores]
-    names = dataset.keys.to_series() if dataset.store is None else dataset.store
-    named = names.gather(np.flatnonzero(silent[stores].any(axis=1)))
     return [
         last_period(dataset, length, judged, gate.min_loaded, accepted),
         _new_series(dataset, has_row, gate),
-        _feeds(named.unique(maintain_order=True)),
+        _feeds(names.to_series().gather(np.flatnonzero(silent.any(axis=1))) if names.width else pl.Series()),
     ]
 
 

@@ -5,8 +5,9 @@ import polars as pl
 from storecast.config.service import GateConfig
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.dataset import Dataset
+from storecast.panel.hierarchy import Hierarchy
 from storecast.runs.gate.check import EVIDENCE, Check
-from storecast.runs.gate.levels import PART_LIMIT, apart, labels_of, levels, named
+from storecast.runs.gate.levels import PART_LIMIT, apart, levels, named
 
 _OFTEN = 0.1
 _LATELY = 8
@@ -28,7 +29,7 @@ def total_check(
     # A store's closure, or its end, rightly takes its forecast to 0 or from it.
     trading = _by_series(dataset, shared.filter(amount > 0, earlier > 0), amount.sum(), earlier.sum())
     detail = f"The forecast totals {mean.sum():,.0f} a period."
-    for level in levels(labels_of(dataset), dataset):
+    for level in levels(dataset.hierarchy):
         limit = max(PART_LIMIT, gate.max_jump) if level.column else gate.max_jump
         totals, level_mean = level.sums(sales), level.sums(mean)
         best = totals.max(axis=1, initial=0)
@@ -65,7 +66,7 @@ def rows_check(forecasts: pl.DataFrame, previous: pl.DataFrame, dataset: Dataset
     series = previous.group_by(keys).agg(pl.col("forecast").abs().sum()).join(kept, on=keys, how="left")
     before = series["forecast"].to_numpy()
     now = before * series["as_of"].is_not_null().to_numpy()
-    for level in levels(series.select(keys), dataset)[::-1]:
+    for level in levels(Hierarchy(series, tuple(keys), dataset.hierarchy.store))[::-1]:
         new, old = level.sums(now), level.sums(before)
         faulty = (new < (_LEAST_ROWS if level.column else _LEAST_SERIES) * old) & level.matters(
             new - old, old

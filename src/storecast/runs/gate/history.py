@@ -1,13 +1,16 @@
 """The sales that a run saw, and how today's differ from those of the published run."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from storecast.config.service import GateConfig
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.dataset import Dataset
+from storecast.panel.hierarchy import Hierarchy
 from storecast.runs.gate.check import Check
-from storecast.runs.gate.levels import labels_of, levels, named
+from storecast.runs.gate.levels import levels, named
 
 _NAME = "same history"
 _LEAST_KEPT = 0.75
@@ -32,7 +35,7 @@ def same_history(dataset: Dataset, length: int, seen: pl.DataFrame, settled: boo
     runs = seen.select(pl.any_horizontal(pl.col(keys).ne_missing(pl.col(keys).shift()))).to_series()
     earlier = seen.select(keys).filter(runs).cast(pl.String)
     gone = earlier.join(dataset.keys, on=keys, how="anti").unique(maintain_order=True)
-    labels = pl.concat([labels_of(dataset), gone], how="diagonal")
+    labels = pl.concat([dataset.hierarchy.table, gone], how="diagonal")
     places = earlier.join(labels.select(keys).with_row_index(" row"), on=keys, maintain_order="left")[" row"]
     rows, shared = places.to_numpy()[runs.cum_sum().to_numpy() - 1], (periods >= first) & (periods < end)
     before, now = np.full((2, len(labels), end - first), np.nan, np.float32)
@@ -44,14 +47,14 @@ def same_history(dataset: Dataset, length: int, seen: pl.DataFrame, settled: boo
     now[np.isnan(now[:, : -grid.span(28)]).all(axis=1) & np.isnan(before).all(axis=1)] = np.nan
     for span, share in ((end - first, gate.max_restated), (grid.week, 2 * gate.max_restated)):
         sums = (fill(matrix[:, -span:]).sum(axis=1, dtype=float) for matrix in (now, before))
-        if fault := _restated(labels, dataset, share, *sums):
+        if fault := _restated(replace(dataset.hierarchy, table=labels), share, *sums):
             dates = f"From {grid.dates(max(first, end - span))} to {grid.dates(end - 1)}"
             return Check(_NAME, False, f"The history has changed. {dates}, {fault}")
     return Check(_NAME, True, "The sales agree with those that the published run saw.")
 
 
-def _restated(labels: pl.DataFrame, dataset: Dataset, share: float, now: Array, before: Array) -> str | None:
-    for level in levels(labels, dataset)[::-1]:
+def _restated(hierarchy: Hierarchy, share: float, now: Array, before: Array) -> str | None:
+    for level in levels(hierarchy)[::-1]:
         new, old = level.sums(now), level.sums(before)
         faulty = (np.abs(new - old) > share * np.maximum(new, old)) & level.matters(new - old, old)
         # A group is not stored, so the series that are gone have none.

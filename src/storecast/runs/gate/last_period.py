@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from storecast.numerics.arrays import Array, divide, fill, known_median
 from storecast.panel.dataset import Dataset, padded
 from storecast.runs.gate.check import EVIDENCE, Check
-from storecast.runs.gate.levels import PART_LIMIT, Level, labels_of, levels, named
+from storecast.runs.gate.levels import PART_LIMIT, Level, levels, named
 
 LAST_PERIOD = "last period loaded"
 _LIKE = 8  # A period is compared with this many before it; a day, with those of its weekday.
@@ -99,7 +99,7 @@ def last_period(dataset: Dataset, length: int, judged: Array, least: float, acce
         return Check(LAST_PERIOD, True, f"There are too few periods like {day} to judge it by.")
     holiday = (day.month, day.day) in _YEAR_END or day in dataset.events["day"]
     sizes = {dataset.periods.week} | (set() if holiday else {1})
-    tiers = levels(labels_of(dataset), dataset)
+    tiers = levels(dataset.hierarchy)
     for size in sorted(sizes) if least else ():
         spans = Spans(dataset, length, size, accepted)
         if fault := _out_of_line(spans, tiers, judged, 1 / least) or _multiplied(spans, tiers):

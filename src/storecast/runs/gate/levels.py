@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array, group_sums
-from storecast.panel.dataset import Dataset
+from storecast.panel.hierarchy import Hierarchy
 
 PART_LIMIT = 5.0
 """The least factor by which one store or group must move: they swing further than the chain."""
@@ -43,19 +43,12 @@ class Level:
         return np.asarray((large & (np.abs(change) > _OF_CHAIN * total)).T & several).T
 
 
-def labels_of(dataset: Dataset) -> pl.DataFrame:
-    """The keys, and the group."""
-    return dataset.keys if dataset.group is None else dataset.keys.with_columns(dataset.group)
-
-
-def levels(labels: pl.DataFrame, dataset: Dataset) -> list[Level]:
-    """`labels` has a row for each series, which need not be those of `dataset`."""
-    store = None if dataset.store is None else dataset.store.name
-    found = [Level(None, pl.Series([""]), np.zeros(len(labels), np.int32))]
-    for column in labels.fill_null(""):
-        if len(names := column.unique().sort()) > 1:
-            codes = (column.rank("dense").cast(pl.Int32) - 1).to_numpy()
-            found.append(Level(column.name, names, codes, column.name == store))
+def levels(hierarchy: Hierarchy) -> list[Level]:
+    found = [Level(None, pl.Series([""]), hierarchy.by().codes)]
+    for column in hierarchy.levels:
+        labels, codes = hierarchy.by(column)
+        if len(labels) > 1:
+            found.append(Level(column, labels[column].fill_null(""), codes, column == hierarchy.store))
     return found
 
 

@@ -1,0 +1,21 @@
+"""The step after combining. Whatever changes a blended forecast does so here, for forecasts and backtests alike."""
+
+import numpy as np
+
+from storecast.combine.blend import Combiner, ModelForecast
+from storecast.combine.fallback import with_fallbacks
+from storecast.combine.ranges import floored, ranges
+from storecast.panel.cut import Status, Window
+
+
+def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
+    """Ranges come last, so that they follow the final number."""
+    request, state = combiner.plan.request, combiner.plan.states[window]
+    settings = request.config.forecast
+    rehearsed, forecast = combiner.blended(name, window)
+    forecast, fallback = with_fallbacks(forecast, state, request.dataset.hierarchy)
+    forecast = np.where(state.open & (state.status != Status.STOPPED)[:, None], forecast, 0.0)
+    forecast = floored(forecast, settings.allow_negative)
+    errors = combiner.past_errors(window, rehearsed, forecast) if settings.quantiles else None
+    quantiles = ranges(forecast, errors, state.roughness, settings) if errors else {}
+    return ModelForecast(name, window, forecast, fallback, quantiles, errors)

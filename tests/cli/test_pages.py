@@ -80,13 +80,15 @@ def test_chart_before_any_forecast_says_to_run_one(config):
     assert "Run `storecast forecast` first" in result.output
 
 
-def test_chart_after_a_change_of_keys_says_to_forecast_again(published):
-    sales = published.parent / "sales.csv"
-    for file in (sales, published):
-        file.write_text(file.read_text().replace("Dept", "Line"))
-    result = storecast("chart", published, "Store=007")
-    assert result.exit_code == 2
-    assert "other data" in result.output
+def test_chart_is_the_same_after_the_inputs_and_their_config_have_changed(published):
+    page = published.parent / "out" / "chart.html"
+    storecast("chart", published, "Store=007")
+    before = page.read_text()
+    page.unlink()
+    (published.parent / "sales.csv").unlink()
+    published.write_text(CONFIG.replace("Dept", "Line").replace('"Sales"', '"Units"'))
+    assert storecast("chart", published, "Store=007").exit_code == 0
+    assert page.read_text() == before
 
 
 def test_profile_needs_no_forecast(config):

@@ -1,4 +1,9 @@
 import logging
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
 
 import pytest
 
@@ -6,6 +11,7 @@ from storecast.engine.jobs import Job
 from storecast.engine.progress import Progress
 from storecast.models.baselines.naive import Naive
 from storecast.models.baselines.seasonal_naive import SeasonalNaive
+from tests.chain import Chain
 
 
 def jobs(model, count, cost):
@@ -24,3 +30,19 @@ def test_a_slow_job_raises_the_estimate_of_its_own_model_only():
     progress = Progress(slow + jobs(SeasonalNaive(), 4, 5), workers=2)
     progress.finish(slow[0], 999)
     assert progress.remaining() == pytest.approx({"naive": 10 * 990 / 2, "seasonal_naive": 10})
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_terminal_gets_a_bar_and_a_log_plain_lines(tmp_path, terminal):
+    reader, writer = pty.openpty() if terminal else os.pipe()
+    command = [sys.executable, "-m", "storecast", "forecast", Chain.at(tmp_path).config, "--no-prefect"]
+    shown = b""
+    with subprocess.Popen(command, stderr=writer, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(writer)
+        with suppress(OSError):
+            while chunk := os.read(reader, 4096):
+                shown += chunk
+    os.close(reader)
+    assert process.returncode == 0
+    assert b"at a time: about" in shown
+    assert ("━".encode() in shown) == (b"\x1b" in shown) == terminal

@@ -3,6 +3,8 @@
 import json
 import re
 from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -10,6 +12,8 @@ import polars as pl
 from storecast.engine.cache import FitCache
 from storecast.engine.request import forecast_request
 from storecast.evaluation.folds import backtest_request
+from storecast.output.manifest import Manifest
+from storecast.output.saved_run import SavedRun
 from storecast.report.backtest.page import backtest_report
 from storecast.report.forecast.page import forecast_report
 from storecast.runs.baseline import baseline
@@ -20,10 +24,16 @@ AWKWARD = sorted(
 )
 
 
+def saved(request, tables, kind="forecast", **fields):
+    run = SavedRun(Path("unwritten"), tables)
+    run.manifest, run.dataset = Manifest.of(request, kind, started=datetime.now(), **fields), request.dataset
+    return run
+
+
 def forecast_run(dataset, folder, config=None, previous=None, **more_tables):
     config = config or make_config(["seasonal_naive"])
     tables = forecast_tables(dataset, config, folder) | more_tables
-    return forecast_report(forecast_request(config, dataset), tables, previous), tables
+    return forecast_report(saved(forecast_request(config, dataset), tables), previous), tables
 
 
 def backtest_run(dataset, folder, config=None, **more_tables):
@@ -32,7 +42,7 @@ def backtest_run(dataset, folder, config=None, **more_tables):
     request = backtest_request(config, dataset)
     with FitCache(str(folder)) as cache:
         tables["baseline"] = baseline(request, tables, cache)
-    return backtest_report(request, tables), tables
+    return backtest_report(saved(request, tables, "backtest")), tables
 
 
 def awkward_dataset():

@@ -1,6 +1,8 @@
 """`storecast chart`: the published forecast of any series, also one that a large report leaves out."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +12,8 @@ from storecast.cli import options
 from storecast.errors import InputError
 
 if TYPE_CHECKING:
+    from storecast.config import Config
     from storecast.report.forecast.overview import Overview
-
-_TABLES = ("forecasts", "totals", "horizon_totals", "imputed")
 
 
 def output_option(default: str) -> Callable[..., Any]:
@@ -45,35 +46,31 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
     """
     from storecast.report.forecast.page import chart_page
 
-    overview = _published(config)
+    overview = _published(settings := options.configured(config))
     page = chart_page(overview, _chosen(keys, overview.views.keys.columns))
-    save_page(page, output or overview.config.output.folder / "chart.html")
+    save_page(page, output or settings.output.folder / "chart.html")
 
 
-def _published(config: Path) -> "Overview":
-    settings = options.configured(config)
-
-    from storecast.engine.request import Request
+def _published(settings: "Config") -> "Overview":
     from storecast.ingest.load import load_dataset
     from storecast.output.folder import OutputFolder
-    from storecast.output.manifest import Manifest, layout
+    from storecast.output.manifest import layout
     from storecast.output.published import Published
-    from storecast.output.saved_run import read_table
+    from storecast.output.saved_run import SavedRun
     from storecast.report.forecast.overview import Overview
 
-    folder = OutputFolder(settings.output.folder)
-    runs = folder.published()
-    if not runs:
+    if not (runs := (folder := OutputFolder(settings.output.folder)).published()):
         raise InputError(f"{settings.output.path} has no published forecast. Run `storecast forecast` first.")
-    dataset = load_dataset(settings.data)
-    latest, expected = Manifest.read(runs[-1]), layout(Request(settings, dataset, {}, ()))
-    tables = {name: read_table(runs[-1] / f"{name}.parquet") for name in _TABLES}
-    previous = Published(folder, expected).before(latest.as_of)
-    overview = Overview(settings, dataset, tables, previous)
-    if latest.layout != expected or overview.history < 1 or not len(overview.rows):
-        raise InputError(
-            f"{runs[-1]} was made from other data than {config} names now. Run `storecast forecast`."
-        )
+    run = SavedRun(runs[-1])
+    previous = Published(folder, run.manifest.layout).before(run.manifest.as_of)
+    overview = Overview(run.config.model_copy(update={"report": settings.report}), run.dataset, run, previous)
+    if "series" not in run or "history" not in run:
+        # An older run borrows its history from the inputs, if they still are what it forecast.
+        with suppress(InputError):
+            lent = replace(overview, dataset=load_dataset(settings.data))
+            if layout(settings, lent.dataset) == run.manifest.layout and lent.history > 0 and len(lent.rows):
+                return lent
+        click.echo("Note: neither the run nor the inputs hold its history, so none is drawn.", err=True)
     return overview
 
 

@@ -24,6 +24,7 @@ def running(stopped: int = 1) -> Iterator[None]:
 
     os.environ.update(ONE_NATIVE_THREAD)
     library, handler = logging.getLogger("storecast"), logging.StreamHandler()
+    handler.addFilter(lambda record: not getattr(record, "drawn", False))
     library.setLevel(logging.INFO)
     library.addHandler(handler)
     library.propagate = False

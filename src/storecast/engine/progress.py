@@ -1,12 +1,17 @@
-"""How far a batch of jobs has come and how long it has to go, as log lines."""
+"""How far a batch of jobs has come and how long it has to go: log lines, and a bar on a terminal."""
 
 import logging
+import sys
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextvars import copy_context
 from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
 
 from storecast.engine.jobs import Job
 
@@ -30,21 +35,31 @@ class Progress:
             self._planned[_kind(job)] += job.cost
         self._start = time.monotonic()
         self._over = threading.Event()
+        console, columns = (
+            Console(stderr=True),
+            ("Fitting", BarColumn(), MofNCompleteColumn(), "{task.description}"),
+        )
+        drawn = sys.stderr.isatty() and console.is_interactive and log.isEnabledFor(logging.INFO)
+        self._bar = Bar(*columns, TimeElapsedColumn(), console=console, transient=True, disable=not drawn)
+        self._task = self._bar.add_task("", total=self._count)
 
     def __enter__(self) -> Self:
         if self._count:
             self._tell(f"Fitting {self._count} jobs, {self._workers} at a time")
+            self._bar.start()
             # The context tells Prefect's log handler which run the lines belong to.
             threading.Thread(target=copy_context().run, args=(self._tick,), daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._over.set()
+        self._bar.live.stop()
 
     def finish(self, job: Job, seconds: float) -> None:
         cost, spent = self._done.get(_kind(job), (0.0, 0.0))
         self._done[_kind(job)] = (cost + job.cost, spent + seconds)
         self._finished += 1
+        self._bar.update(self._task, advance=1, description=self._to_go())
 
     def remaining(self) -> dict[str, float]:
         """Seconds to go, by kind of model."""
@@ -55,6 +70,9 @@ class Progress:
             left[kind] = max(0.0, planned - cost) * (spent + 1) / (cost + 1) / self._workers
         return left
 
+    def _to_go(self) -> str:
+        return f"about {_duration(max(sum(self.remaining().values()), 1))} to go"
+
     def _tick(self) -> None:
         pause = _FIRST_PAUSE
         while not self._over.wait(pause):
@@ -62,14 +80,14 @@ class Progress:
             self._tell(f"{self._finished} of {self._count} jobs done in {spent}")
             pause = min(pause * 1.5, _LAST_PAUSE)
 
-    def _tell(self, standing: str) -> None:
-        left = self.remaining()
-        seconds = sum(left.values())
-        line = f"{standing}: about {_duration(max(seconds, 1))} to go"
-        if seconds > _LONG:
-            log.warning("%s, most of it for %s.", line, max(left, key=left.__getitem__))
+    def _tell(self, done: str) -> None:
+        """A line that the bar stands in for is marked `drawn`, so that a terminal can leave it out."""
+        left, line = self.remaining(), f"{done}: {self._to_go()}"
+        extra = {"drawn": self._bar.live.is_started}
+        if sum(left.values()) > _LONG:
+            log.warning("%s, most of it for %s.", line, max(left, key=left.__getitem__), extra=extra)
         else:
-            log.info("%s.", line)
+            log.info("%s.", line, extra=extra)
 
 
 def _duration(seconds: float) -> str:

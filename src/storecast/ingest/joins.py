@@ -21,7 +21,7 @@ from storecast.reading.limits import check_cells
 from storecast.reading.rows import Rows, column_dates
 from storecast.reading.table import Table
 from storecast.reading.text.dates import NO_DAY
-from storecast.reading.text.numbers import read_numbers
+from storecast.reading.text.numbers import blank_cells, read_numbers
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,7 @@ def flag_since(placed: PlacedTable, since: Since, grid: Grid, findings: Findings
         )
     if since.date:
         days = column_dates(table, since.date, grid.order, week_day=1).days
-        written = table.labels(since.date)
-        given = written.rows(~written.names.str.to_lowercase().is_in(["", "na", "n/a", "null", "-"]))
+        given = ~blank_cells(table, since.date)
     else:
         days, given = _numbered_starts(table, since, findings)
     if (bad := given & (days == NO_DAY)).any():

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from storecast.errors import InputError
 from storecast.output.manifest import FILE, Kind, Manifest
-from storecast.output.saved_run import read_table
+from storecast.output.saved_run import SavedRun
 
 TUNING = "tune"
 
@@ -139,7 +139,7 @@ class OutputFolder:
                 f"{run.name} failed the check of {manifest.failed_checks[0]}. To publish past a check, "
                 "run the forecast again with --override."
             )
-        read_table(run / "forecasts.parquet")
+        SavedRun(run).read("forecasts")
         self.point("forecast", run)
         return run
 

@@ -9,8 +9,12 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from storecast.config import Config
 from storecast.engine.request import Request
 from storecast.errors import InputError
+from storecast.panel.cut import Window
+from storecast.panel.dataset import Dataset
+from storecast.panel.periods import Periods
 
 FORMAT = 1
 FILE = "manifest.json"
@@ -19,12 +23,11 @@ Kind = Literal["forecast", "backtest"]
 _LIBRARIES = ("storecast", "polars", "numpy", "scipy", "scikit-learn", "lightgbm", "statsmodels", "holidays")
 
 
-def layout(request: Request) -> dict[str, Any]:
-    dataset = request.dataset
+def layout(config: Config, dataset: Dataset) -> dict[str, Any]:
     return {
         "keys": dataset.keys.columns,
         "date": dataset.date_name,
-        "target": request.config.data.target,
+        "target": config.data.target,
         "frequency": dataset.periods.frequency,
     }
 
@@ -60,6 +63,34 @@ class Manifest(BaseModel):
     timings: dict[str, float] = Field(default_factory=dict)
     fit_seconds: dict[str, float] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """The warnings that are about the data."""
+    periods: Periods | None = None
+    length: int = 0
+    """The periods that its history spans. A backtest's runs on through its folds."""
+    windows: tuple[Window, ...] = ()
+    roles: tuple[str | None, ...] = ()
+    """The columns of the store, the group and the region."""
+
+    @classmethod
+    def of(cls, request: Request, kind: Kind, **fields: Any) -> Self:
+        dataset, windows, hierarchy = request.dataset, request.windows, request.dataset.hierarchy
+        length = max(window.width if kind == "backtest" else window.history for window in windows)
+        return cls(
+            kind=kind,
+            as_of=windows[-1].as_of,
+            sales_until=dataset.periods.last_day(min(windows[-1].history, dataset.length)),
+            layout=layout(request.config, dataset),
+            models=tuple(request.models),
+            config=request.config.model_dump(mode="json"),
+            inputs=dataset.inputs,
+            notes=dataset.notes,
+            periods=dataset.periods,
+            length=min(length, dataset.length),
+            windows=windows,
+            roles=(hierarchy.store, hierarchy.group, hierarchy.region),
+            **fields,
+        )
 
     @property
     def refused(self) -> bool:

@@ -12,7 +12,7 @@ import polars as pl
 from storecast.errors import InputError
 from storecast.output.folder import OutputFolder
 from storecast.output.manifest import Manifest
-from storecast.output.saved_run import read_table
+from storecast.output.saved_run import SavedRun
 
 
 @dataclass
@@ -38,12 +38,12 @@ class Published:
 
     def table(self, run: Path, name: str) -> pl.DataFrame | None:
         """None also for one that was never there, or was deleted to free space."""
-        if not (file := run / f"{name}.parquet").exists():
+        if name not in (saved := SavedRun(run)):
             return None
         try:
-            return read_table(file, self.layout["keys"] if name == "history" else ())
+            return saved.read(name, self.layout["keys"] if name == "history" else ())
         except InputError:
-            self.damaged.append(file)
+            self.damaged.append(run / f"{name}.parquet")
             return None
 
     def last(self, name: str, runs: list[Path] | None = None) -> tuple[Manifest, pl.DataFrame] | None:

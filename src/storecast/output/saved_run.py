@@ -1,41 +1,79 @@
-"""A run's tables on disk."""
+"""The one reader of a run's folder, and the writer of its tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import polars as pl
 
+from storecast.config import Config
+from storecast.config.data import DataConfig
+from storecast.config.forecast import ForecastConfig
+from storecast.config.report import ReportConfig
+from storecast.config.service import OutputConfig
 from storecast.errors import InputError
+from storecast.output.history import saved_dataset
+from storecast.output.manifest import Manifest
 from storecast.panel.dataset import Dataset
 
 
-def read_table(file: Path, categorical: Sequence[str] = ()) -> pl.DataFrame:
-    """Text columns named in `categorical` take a quarter of the room."""
-    try:
-        table = pl.scan_parquet(file, glob=False).cast(dict.fromkeys(categorical, pl.Categorical))
-        return table.collect(engine="streaming")
-    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise InputError(f"{file} is missing or damaged. Restore it, or run again.") from None
+class SavedRun(Mapping[str, pl.DataFrame]):
+    """Its tables by name, each read on first use. The run that writes it hands in what it holds already."""
+
+    def __init__(self, path: Path, held: Mapping[str, pl.DataFrame] | None = None) -> None:
+        self.path, self._tables = path, dict(held or {})
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted({*self._tables, *(file.stem for file in self.path.glob("*.parquet"))}))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tables or (self.path / f"{name}.parquet").is_file()
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = self.read(name)
+        return self._tables[name]
+
+    def read(self, name: str, categorical: Sequence[str] = ()) -> pl.DataFrame:
+        """Text columns named in `categorical` take a quarter of the room."""
+        file = self.path / f"{name}.parquet"
+        try:
+            table = pl.scan_parquet(file, glob=False).cast(dict.fromkeys(categorical, pl.Categorical))
+            return table.collect(engine="streaming")
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            raise InputError(f"{file} is missing or damaged. Restore it, or run again.") from None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401  A damaged table still raises.
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest.read(self.path)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return saved_dataset(self.manifest, self)
+
+    @cached_property
+    def config(self) -> Config:
+        """The tables that describe the run. Not validated, since a later release may be stricter."""
+        stored = self.manifest.config
+        return Config.model_construct(
+            data=DataConfig.model_construct(**stored["data"]),
+            forecast=ForecastConfig.model_construct(**stored["forecast"]),
+            report=ReportConfig.model_construct(**stored["report"]),
+            output=OutputConfig(),
+        )
 
 
-def write_table(table: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
-    try:
-        with path.open("wb") as file:
-            table.lazy().sink_parquet(file)
-    except pl.exceptions.ComputeError as error:  # How polars tells of a full disk.
-        raise OSError(f"{path} could not be written: {error}") from None
-
-
-def history_table(dataset: Dataset, length: int, target: str) -> pl.LazyFrame:
-    """The keys, date and target of each row in the first `length` periods. Lazy, as the keys take room."""
-    sales = dataset.sales[:, :length]
-    has_row = ~np.isnan(sales)
-    series = np.repeat(np.arange(len(sales), dtype=np.uint32), has_row.sum(axis=1))
-    days = dataset.periods.dates(np.arange(sales.shape[1])).astype(np.int32)
-    dates = pl.Series(dataset.date_name, np.broadcast_to(days, sales.shape)[has_row]).cast(pl.Date)
-    rows = pl.LazyFrame([pl.Series(" row", series), dates, pl.Series(target, sales[has_row])])
-    keyed = rows.join(
-        dataset.keys.lazy().with_row_index(" row"), on=" row", how="left", maintain_order="left"
-    )
-    return keyed.select(*dataset.keys.columns, dataset.date_name, target)
+def write_tables(tables: Mapping[str, pl.DataFrame | pl.LazyFrame], folder: Path) -> None:
+    for name, table in tables.items():
+        try:
+            with (path := folder / f"{name}.parquet").open("wb") as file:
+                table.lazy().sink_parquet(file)
+        except pl.exceptions.ComputeError as error:  # How polars tells of a full disk.
+            raise OSError(f"{path} could not be written: {error}") from None

@@ -41,15 +41,19 @@ def is_on(column: Column) -> Array:
     return np.asarray((column.values != usual) & ~np.isnan(column.values))
 
 
-def flagged_periods(config: Config, dataset: Dataset, width: int) -> Iterator[tuple[str, Array]]:
-    """Names, each with a [series, width] bool matrix."""
+def drawn_flags(config: Config, dataset: Dataset) -> dict[str, Array]:
+    """[series, period] bool for each known column that a chart marks."""
     columns = flag_columns(config, dataset)
     if config.report.marks is not None:
         known = columns | dataset.known
         columns = {name: known[name] for name in config.report.marks if name in known}
+    return {name: is_on(column) for name, column in list(columns.items())[:MAX_MARKS]}
+
+
+def flagged_periods(config: Config, dataset: Dataset, width: int) -> Iterator[tuple[str, Array]]:
+    """Names, each with a [series, width] bool matrix."""
     yield EVENTS, event_periods(dataset, width)
-    for name, column in list(columns.items())[:MAX_MARKS]:
-        yield name, padded(is_on(column), width, False)
+    yield from ((name, padded(on, width, False)) for name, on in drawn_flags(config, dataset).items())
     if dataset.open is not None:
         yield CLOSED, padded(dataset.open == 0, width, False)
 

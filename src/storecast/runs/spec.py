@@ -106,7 +106,7 @@ def read(spec: RunSpec) -> Run:
                 raise GateError(checks)
         request = forecast_request(config, dataset, as_of)
         checks.append(planned_values(dataset, request.windows[0]))
-    published = Published(spec.folder, layout(request))
+    published = Published(spec.folder, layout(config, dataset))
     if spec.kind == "forecast" and not spec.stores and (seen := published.last("history")):
         manifest, history = seen
         length = min(request.windows[0].history, dataset.length)

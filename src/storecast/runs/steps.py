@@ -17,9 +17,11 @@ from storecast.engine.pool import Pool
 from storecast.errors import RunError
 from storecast.evaluation.track_record import track_record
 from storecast.lifetime import deadline
+from storecast.output.history import history_tables
 from storecast.output.manifest import Manifest, layout
 from storecast.output.published import Published
-from storecast.output.saved_run import history_table, write_table
+from storecast.output.saved_run import SavedRun, write_tables
+from storecast.report.flags import drawn_flags
 from storecast.runs.baseline import baseline
 from storecast.runs.compute import RunTables, run_backtest, run_forecast
 from storecast.runs.gate.check import Check, GateError, checks_table
@@ -82,21 +84,24 @@ def compute(run: Run, map_jobs: Map) -> RunTables:
 def publish(run: Run, result: RunTables) -> Publication:
     """Save the run, and move its link to it if it may be published. Raises GateError once a refused run is saved."""
     start, spec, folder = time.perf_counter(), run.spec, run.spec.folder
+    dataset = run.request.dataset
     with folder.locked():
-        published = Published(folder, layout(run.request))
+        published = Published(folder, layout(run.request.config, dataset))
         tables, checks, previous = dict(result.tables), run.checks, None
         if spec.kind == "forecast":
             checks = [*checks, *_forecast_checks(run, tables["forecasts"], published)]
             tables |= track_record(run.request, published)
             previous = published.before(run.as_of)
         tables["checks"] = checks_table(checks)
-        draft = folder.draft()
-        for name, table in tables.items():
-            write_table(table, draft / f"{name}.parquet")
-        write_table(_history(run), draft / "history.parquet")
-        report, warnings = _report(run, tables, previous, draft / "report.html")
-        run.timings["publish"] = time.perf_counter() - start
-        manifest = _manifest(run, result, checks, [*run.warnings, *published.warnings, *warnings])
+        saved = SavedRun(draft := folder.draft(), tables)
+        saved.manifest, saved.dataset = (manifest := _manifest(run, result, checks)), dataset
+        write_tables(tables, draft)
+        write_tables(history_tables(dataset, manifest, drawn_flags(spec.config, dataset)), draft)
+        report, warnings = _report(saved, previous)
+        manifest.timings["publish"] = time.perf_counter() - start
+        manifest.warnings = tuple(
+            dict.fromkeys((*dataset.notes, *run.warnings, *published.warnings, *warnings))
+        )
         withheld, refused = run.withheld(), run.refused(checks)
         path = folder.commit(draft, manifest)
         if not (withheld or refused):
@@ -106,15 +111,6 @@ def publish(run: Run, result: RunTables) -> Publication:
     if refused:
         raise GateError(checks, path / "report.html" if report else path)
     return Publication(path, manifest, tables, report, withheld)
-
-
-def _history(run: Run) -> pl.LazyFrame:
-    """A backtest's runs on through its folds."""
-    request = run.request
-    length = max(
-        window.width if run.spec.kind == "backtest" else window.history for window in request.windows
-    )
-    return history_table(request.dataset, length, request.config.data.target)
 
 
 def _forecast_checks(run: Run, forecasts: pl.DataFrame, published: Published) -> list[Check]:
@@ -128,20 +124,16 @@ def _forecast_checks(run: Run, forecasts: pl.DataFrame, published: Published) ->
     return checks
 
 
-def _report(
-    run: Run, tables: Tables, previous: pl.DataFrame | None, file: Path
-) -> tuple["Report | None", list[str]]:
+def _report(run: SavedRun, previous: pl.DataFrame | None) -> tuple["Report | None", list[str]]:
     """The report, or a warning: a forecast is worth more than its page."""
-    if not run.spec.config.report.enabled:
+    if not run.config.report.enabled:
         return None, []
+    file = run.path / "report.html"
     try:
         from storecast.report.backtest.page import backtest_report
         from storecast.report.forecast.page import forecast_report
 
-        if run.spec.kind == "backtest":
-            report = backtest_report(run.request, tables, subset=bool(run.spec.stores))
-        else:
-            report = forecast_report(run.request, tables, previous, subset=bool(run.spec.stores))
+        report = backtest_report(run) if run.manifest.kind == "backtest" else forecast_report(run, previous)
         file.write_text(report.html, encoding="utf-8")
     except (Exception, pl.exceptions.PanicException) as error:
         file.unlink(missing_ok=True)
@@ -151,24 +143,17 @@ def _report(
     return report, []
 
 
-def _manifest(run: Run, result: RunTables, checks: list[Check], warnings: list[str]) -> Manifest:
-    spec, request, dataset = run.spec, run.request, run.request.dataset
-    return Manifest(
-        kind=spec.kind,
+def _manifest(run: Run, result: RunTables, checks: list[Check]) -> Manifest:
+    return Manifest.of(
+        run.request,
+        run.spec.kind,
         started=run.started,
-        as_of=run.as_of,
-        sales_until=dataset.periods.last_day(min(request.windows[-1].history, dataset.length)),
-        layout=layout(request),
-        scheduled=spec.scheduled,
-        trial=spec.is_trial,
+        scheduled=run.spec.scheduled,
+        trial=run.spec.is_trial,
         failed_checks=tuple(check.check for check in checks if not check.passed),
-        override=spec.override,
-        stores=tuple(spec.stores),
-        models=tuple(request.models),
-        config=spec.config.model_dump(mode="json"),
-        inputs=dataset.inputs,
+        override=run.spec.override,
+        stores=tuple(run.spec.stores),
         jobs={"fitted": result.fitted, "reused": result.reused},
         timings=run.timings,
         fit_seconds=result.seconds,
-        warnings=tuple(dict.fromkeys((*dataset.notes, *warnings))),
     )

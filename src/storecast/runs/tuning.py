@@ -11,7 +11,7 @@ from storecast.engine.jobs import Map
 from storecast.errors import InputError
 from storecast.evaluation.search import Search, shuffled_errors
 from storecast.output.folder import TUNING
-from storecast.output.saved_run import write_table
+from storecast.output.saved_run import write_tables
 from storecast.runs.spec import Run, RunSpec
 from storecast.runs.steps import compute, fit_cache
 
@@ -55,8 +55,7 @@ def _save(spec: RunSpec, tables: dict[str, pl.DataFrame]) -> Path:
     path = spec.folder.path / TUNING
     with spec.folder.locked():
         draft = spec.folder.draft()
-        for name, table in tables.items():
-            write_table(table, draft / f"{name}.parquet")
+        write_tables(tables, draft)
         path.mkdir(exist_ok=True)
         (path / "shuffled.parquet").unlink(missing_ok=True)
         for file in draft.iterdir():

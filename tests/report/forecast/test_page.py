@@ -10,7 +10,7 @@ import pytest
 
 from storecast.engine.request import forecast_request
 from storecast.report.forecast.page import forecast_report
-from tests.report.samples import AWKWARD, forecast_run, page_data, raw_values
+from tests.report.samples import AWKWARD, forecast_run, page_data, raw_values, saved
 from tests.synthetic import forecast_tables, make_config, make_dataset
 
 
@@ -61,7 +61,8 @@ def test_sales_after_the_as_of_date_do_not_change_the_page(tmp_path):
     tables = forecast_tables(dataset, config, tmp_path, as_of)
     changed = replace(dataset, sales=dataset.sales * np.where(np.arange(130) < 120, 1, 9))
     pages = {
-        forecast_report(forecast_request(config, each, as_of), tables).html for each in (dataset, changed)
+        forecast_report(saved(forecast_request(config, each, as_of), tables)).html
+        for each in (dataset, changed)
     }
     assert len(pages) == 1
 
@@ -93,7 +94,8 @@ def test_the_earlier_forecast_is_named_by_its_date_with_the_series_that_only_it_
     previous = forecast_tables(dataset, config, tmp_path, dataset.last_day - timedelta(7))["forecasts"]
     fewer = dataset.take(np.arange(3))
     tables = forecast_tables(fewer, config, tmp_path)
-    moved = section(forecast_report(forecast_request(config, fewer), tables, previous, subset).html, "moved")
+    run = saved(forecast_request(config, fewer), tables, stores=["s000", "s001"] * subset)
+    moved = section(forecast_report(run, previous).html, "moved")
     assert "since the forecast as of 21 Jun 2022" in moved
     named = re.findall(r'<td class="words">(store [^<]*)</td><td>([^<]*)', moved.split('id="dropped"')[1])
     sums = previous.group_by("store", "dept").agg(pl.sum("forecast")).sort("store", "dept")

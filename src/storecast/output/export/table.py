@@ -8,7 +8,7 @@ from storecast.errors import InputError
 from storecast.output.export.spreadsheet import XLSX_ROWS, write_csv, write_xlsx
 from storecast.output.export.submission import submission
 from storecast.output.folder import LINKS, TUNING
-from storecast.output.saved_run import read_table
+from storecast.output.saved_run import SavedRun
 
 SUBMISSION = "submission"
 
@@ -21,7 +21,7 @@ def export(config: Config, name: str, path: Path, *, raw: bool = False, force: b
     if path.is_dir() or (path.exists() and not force):
         raise InputError(f"{path} exists already. Choose another name, or replace a file with --force.")
     source = _find(config.output.folder, "latest/forecasts" if name == SUBMISSION else name)
-    table = read_table(source)
+    table = SavedRun(source.parent)[source.stem]
     if name == SUBMISSION:
         table = submission(config, table)
     if suffix == ".xlsx" and len(table) > XLSX_ROWS:

@@ -88,6 +88,12 @@ def read_numbers(table: Table, name: str, *, flags: bool = False) -> Numbers:
     return Numbers(labels.rows(values.cast(precision)), None if clean else labels.rows(cells), words, figures)
 
 
+def blank_cells(table: Table, name: str) -> Array:
+    """[row] bool: empty, or a word or dash that stands for no value."""
+    written = table.labels(name)
+    return written.rows(written.names.str.to_lowercase().is_in([*_BLANKS, "-"]))
+
+
 def holds_words(columns: Sequence[Numbers]) -> bool:
     """Whether a column is text, such as 0, a, b, rather than numbers with a stray word, which is a fault."""
     words = max(column.words for column in columns)

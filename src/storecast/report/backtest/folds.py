@@ -1,12 +1,11 @@
 """A backtest's actual sales against its forecasts, fold by fold."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 
-from storecast.engine.request import Request
+from storecast.output.saved_run import SavedRun
 from storecast.panel.dataset import padded
 from storecast.report import formats
 from storecast.report.figures import INK, Figure, Line, Table, table_of
@@ -15,14 +14,13 @@ from storecast.report.scores import model_lines, picked, score_texts
 
 @dataclass(frozen=True)
 class Folds:
-    request: Request
-    tables: Mapping[str, pl.DataFrame]
+    run: SavedRun
 
     @cached_property
     def _sums(self) -> pl.DataFrame:
         """The chain's totals over the scored rows, by model, fold and date, shaped like a table of scores."""
-        scored = self.tables["forecasts"].lazy().drop_nulls("actual")
-        dated = scored.group_by("model", "as_of", date=self.request.dataset.date_name)
+        scored = self.run["forecasts"].lazy().drop_nulls("actual")
+        dated = scored.group_by("model", "as_of", date=self.run.dataset.date_name)
         sums = dated.agg(pl.col("actual", "forecast").sum()).collect()
         return sums.unpivot(index=["model", "as_of", "date"], variable_name="metric")
 
@@ -30,7 +28,7 @@ class Folds:
     def _dates(self) -> pl.DataFrame:
         """Those on which most series were open: weekly drops to zero would hide how the lines differ."""
         dataset, dates = (
-            self.request.dataset,
+            self.run.dataset,
             self._sums.select("as_of", "date").unique().sort("as_of", "date"),
         )
         if dataset.open is None:
@@ -42,29 +40,29 @@ class Folds:
     @property
     def figures(self) -> list[Figure]:
         """All folds one after another, then each alone."""
-        folds = self._dates.partition_by("as_of") if len(self.request.windows) > 1 else []
+        folds = self._dates.partition_by("as_of") if len(self.run.manifest.windows) > 1 else []
         own = [self._figure(f"Fold from {formats.day(fold['date'][0])}", fold) for fold in folds]
         return [self._figure("All folds", self._dates), *own]
 
     def table(self, metric: str) -> Table:
         """Each model's score in each fold."""
-        periods, windows = self.request.dataset.periods, self.request.windows
+        periods, windows = self.run.dataset.periods, self.run.manifest.windows
         spans = [formats.span(periods, each.history, each.width) for each in windows]
         folds = pl.DataFrame({"as_of": [window.as_of for window in windows]})
         scores = [
-            (model, score_texts(metric, picked(self.tables["scores"], folds, model, metric)))
-            for model in self.request.models
+            (model, score_texts(metric, picked(self.run["scores"], folds, model, metric)))
+            for model in self.run.manifest.models
         ]
         return table_of([("Fold", spans), *scores], ranked=True)
 
     def _figure(self, title: str, dates: pl.DataFrame) -> Figure:
-        models = list(self.request.models)
+        models = list(self.run.manifest.models)
         lines = [
             Line("Actual", picked(self._sums, dates, models[0], "actual"), INK),
             *model_lines(models, (picked(self._sums, dates, model, "forecast") for model in models)),
         ]
-        periods = self.request.dataset.periods
-        unit = formats.unit_per_period(self.request.config, periods)
+        periods = self.run.dataset.periods
+        unit = formats.unit_per_period(self.run.config, periods)
         labels = formats.dates(periods, periods.containing(dates["date"].to_numpy()))
         breaks = dates["as_of"].is_first_distinct().arg_true().to_list()[1:]
         return Figure(title, labels, lines, unit, from_zero=False, breaks=breaks)

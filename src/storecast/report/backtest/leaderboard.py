@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from storecast.config.metrics import METRICS
-from storecast.engine.request import Request
 from storecast.numerics.arrays import Array, divide
+from storecast.output.saved_run import SavedRun
 from storecast.report import formats
 from storecast.report.figures import Table, Tile, table_of
 from storecast.report.scores import score_texts, title
@@ -16,14 +16,12 @@ from storecast.report.scores import score_texts, title
 
 @dataclass(frozen=True)
 class Leaderboard:
-    request: Request
+    run: SavedRun
     board: pl.DataFrame
-    baseline: pl.DataFrame
-    """Seasonal naive's row of such a board."""
 
     @property
     def metric(self) -> str:
-        return self.request.config.forecast.metric
+        return self.run.config.forecast.metric
 
     @property
     def error(self) -> str:
@@ -37,7 +35,8 @@ class Leaderboard:
     @cached_property
     def gains(self) -> Array:
         """[model] the share of seasonal naive's error that each model does not make."""
-        return np.asarray(1 - divide(self.board[self.error].to_numpy(), self.baseline[self.error].to_numpy()))
+        own, naive = (board[self.error].to_numpy() for board in (self.board, self.run["baseline"]))
+        return np.asarray(1 - divide(own, naive))
 
     @property
     def main(self) -> Table:
@@ -66,7 +65,7 @@ class Leaderboard:
             Tile("Its typical miss", scores["wape"], "of sales (WAPE)"),
         ]
         if "coverage" in scores:
-            note = f"of actuals in the {formats.range_name(self.request.config)}"
+            note = f"of actuals in the {formats.range_name(self.run.config)}"
             tiles.append(Tile("Its coverage", scores["coverage"], note))
         return tiles
 

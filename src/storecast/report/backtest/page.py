@@ -1,12 +1,10 @@
 """The report of a backtest."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import polars as pl
 
-from storecast.engine.request import Request
 from storecast.numerics.arrays import divide
+from storecast.output.saved_run import SavedRun
 from storecast.report import formats
 from storecast.report.backtest.folds import Folds
 from storecast.report.backtest.leaderboard import Leaderboard
@@ -25,10 +23,9 @@ _TERMS = {
 }
 
 
-def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame], subset: bool = False) -> Report:
-    """`subset` says that the run is on some of the stores."""
-    board, folds = Leaderboard(request, tables["leaderboard"], tables["baseline"]), Folds(request, tables)
-    periods, windows = request.dataset.periods, request.windows
+def backtest_report(run: SavedRun) -> Report:
+    board, folds = Leaderboard(run, run["leaderboard"]), Folds(run)
+    periods, windows = run.dataset.periods, run.manifest.windows
     fold_figures = folds.figures
     still = sketch(fold_figures[0])
     html = render(
@@ -38,44 +35,44 @@ def backtest_report(request: Request, tables: Mapping[str, pl.DataFrame], subset
         title=f"Backtest, {formats.span(periods, windows[0].history, max(window.width for window in windows))}",
         facts=[
             formats.counted(len(windows), "fold"),
-            formats.counted(len(request.models), "model"),
-            f"{len(request.dataset.keys):,} series{formats.SUBSET if subset else ''}",
+            formats.counted(len(run.manifest.models), "model"),
+            f"{len(run.dataset.keys):,} series{formats.SUBSET if run.manifest.stores else ''}",
         ],
         tiles=board.tiles,
         board=board,
         metric=title(board.metric),
         still=still,
-        closures=request.dataset.open is not None,
+        closures=run.dataset.open is not None,
         fold_figures=fold_figures,
         fold_table=folds.table(board.metric),
-        errors=[_by_lead(request, tables, metric) for metric in dict.fromkeys([board.error, "wape", "bias"])],
-        coverage=_by_lead(request, tables, "coverage") if "coverage" in board.metrics else None,
+        errors=[_by_lead(run, metric) for metric in dict.fromkeys([board.error, "wape", "bias"])],
+        coverage=_by_lead(run, "coverage") if "coverage" in board.metrics else None,
         places={
-            model: (_breakdowns(tables, model, board), _worst_series(request, tables["forecasts"], model))
+            model: (_breakdowns(run, model, board), _worst_series(run, model))
             for model in board.board["model"]
         },
-        importance=_importance(tables["importance"]),
+        importance=_importance(run["importance"]),
         terms=_TERMS | terms(board.metrics),
     )
     return Report(html, still, board.main.markdown)
 
 
-def _by_lead(request: Request, tables: Mapping[str, pl.DataFrame], metric: str) -> Figure:
-    scores, models = tables["scores_by_lead"], list(request.models)
+def _by_lead(run: SavedRun, metric: str) -> Figure:
+    scores, models = run["scores_by_lead"], list(run.manifest.models)
     leads = scores.select(pl.col("lead").unique().sort())
     lines = model_lines(models, (picked(scores, leads, model, metric) for model in models))
     if metric == "coverage":
-        lines.append(Line("Aim", np.full(len(leads), formats.range_share(request.config)), GREY, dashed=True))
-    return lead_figure(metric, leads["lead"], lines, formats.period_name(request.dataset.periods))
+        lines.append(Line("Aim", np.full(len(leads), formats.range_share(run.config)), GREY, dashed=True))
+    return lead_figure(metric, leads["lead"], lines, formats.period_name(run.dataset.periods))
 
 
-def _breakdowns(tables: Mapping[str, pl.DataFrame], model: str, board: Leaderboard) -> list[Table]:
+def _breakdowns(run: SavedRun, model: str, board: Leaderboard) -> list[Table]:
     """By store and by department, worst first."""
     metrics = [
         name for name in dict.fromkeys([board.error, "wape", "bias", "coverage"]) if name in board.metrics
     ]
     found = []
-    for scores in (tables["scores_by_store"], tables["scores_by_department"]):
+    for scores in (run["scores_by_store"], run["scores_by_department"]):
         places = scores[:, :1].unique(maintain_order=True)
         order = np.argsort(-picked(scores, places, model, board.error), kind="stable")
         shown = places[order[:_MAX_ROWS]]
@@ -86,9 +83,9 @@ def _breakdowns(tables: Mapping[str, pl.DataFrame], model: str, board: Leaderboa
     return found
 
 
-def _worst_series(request: Request, forecasts: pl.DataFrame, model: str) -> Table:
-    keys, error = request.dataset.keys.columns, pl.col("forecast") - pl.col("actual")
-    scored = forecasts.filter(pl.col("model") == model, pl.col("actual").is_not_null())
+def _worst_series(run: SavedRun, model: str) -> Table:
+    keys, error = run.dataset.keys.columns, pl.col("forecast") - pl.col("actual")
+    scored = run["forecasts"].filter(pl.col("model") == model, pl.col("actual").is_not_null())
     # Named after columns that the forecasts already have, so that no key can be in the way.
     sums = scored.group_by(keys).agg(
         forecast=error.abs().sum(), actual=pl.col("actual").abs().sum(), model=error.sum()

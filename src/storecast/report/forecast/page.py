@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from storecast.engine.request import Request
 from storecast.errors import InputError
 from storecast.numerics.arrays import Array
+from storecast.output.saved_run import SavedRun
 from storecast.panel.dataset import padded
 from storecast.report import formats
 from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
@@ -28,19 +28,14 @@ _FRAME_BYTES = 450_000
 _SCRIPTS = ("views", "search", "explorer", "navigation")
 
 
-def forecast_report(
-    request: Request,
-    tables: Mapping[str, pl.DataFrame],
-    previous: pl.DataFrame | None = None,
-    subset: bool = False,
-) -> Report:
-    """`previous` is the last published forecast with an earlier as-of date; `subset`, whether only some stores ran."""
-    overview = Overview(request.config, request.dataset, tables, previous)
+def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Report:
+    """`previous` is the last published forecast with an earlier as-of date."""
+    overview, subset = Overview(run.config, run.dataset, run, previous), bool(run.manifest.stores)
     moved, worrying = movers(overview), concerns(overview)
     listings = [concern.table for concern in worrying] + ([moved] if moved else [])
     order = by_importance(overview, np.array([view for table in listings for view in table.views], int))
-    data = explorer_data(overview, order, CHAIN, request.config.report.megabytes * 1e6 - _FRAME_BYTES)
-    scores = tables.get("track_record", pl.DataFrame())
+    data = explorer_data(overview, order, CHAIN, run.config.report.megabytes * 1e6 - _FRAME_BYTES)
+    scores = run.get("track_record", pl.DataFrame())
     frame = _frame(overview, data)
     if subset:
         data["whole"] = "Chosen stores"
@@ -58,8 +53,8 @@ def forecast_report(
         dropped=dropped(overview, subset),
         concerns=worrying,
         record=record,
-        notes=[*request.dataset.notes, *unknown_marks(request.config, request.dataset)],
-        checks=_checks(tables.get("checks", pl.DataFrame())),
+        notes=[*run.manifest.notes, *unknown_marks(run.config, run.dataset)],
+        checks=_checks(run.get("checks", pl.DataFrame())),
         left_out=left_out(overview, order, data),
     )
     return Report(html, frame["still"], _by_period(overview).markdown)

@@ -21,9 +21,8 @@ from storecast.numerics.arrays import fill, known_mean, last_true
 from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset
 from storecast.panel.demand import demand
-from storecast.runs.gate.data import data_checks
+from storecast.runs.gate.data import data_checks, planned_values
 from storecast.runs.gate.forecast import rows_check, total_check
-from storecast.runs.gate.planned import planned_values
 
 GATE = GateConfig()
 _RUNS = 156

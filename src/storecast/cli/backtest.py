@@ -1,5 +1,5 @@
-from datetime import date
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -20,22 +20,11 @@ from storecast.cli.running import execute, running
 @options.workers_option
 @options.no_prefect_option
 def backtest_command(
-    config: Path,
-    as_of: tuple[date, ...],
-    first: date | None,
-    last: date | None,
-    step: int | None,
-    models: list[str] | None,
-    horizon: int | None,
-    stores: list[str] | None,
-    override: bool,
-    workers: int | None,
-    no_prefect: bool,
+    config: Path, models: list[str], horizon: int | None, workers: int | None, no_prefect: bool, **spec: Any
 ) -> None:
     """Score the models on past folds. Finished work is reused."""
     with running():
         settings = options.configured(config, models, workers, horizon)
         from storecast.runs.spec import RunSpec
 
-        spec = RunSpec("backtest", settings, as_of, first, last, step, stores or (), override=override)
-        execute(spec, no_prefect=no_prefect)
+        execute(RunSpec("backtest", settings, **spec), no_prefect=no_prefect)

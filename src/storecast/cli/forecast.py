@@ -1,5 +1,5 @@
-from datetime import date
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,21 +18,12 @@ from storecast.cli.running import execute, running
 @options.workers_option
 @options.no_prefect_option
 def forecast_command(
-    config: Path,
-    as_of: date | None,
-    models: list[str] | None,
-    horizon: int | None,
-    stores: list[str] | None,
-    trial: bool,
-    override: bool,
-    workers: int | None,
-    no_prefect: bool,
+    config: Path, models: list[str], horizon: int | None, workers: int | None, no_prefect: bool, **spec: Any
 ) -> None:
     """Forecast, check and publish."""
     with running():
         settings = options.configured(config, models, workers, horizon)
         from storecast.runs.spec import RunSpec
 
-        dates = [as_of] if as_of else []
-        spec = RunSpec("forecast", settings, dates, stores=stores or (), trial=trial, override=override)
-        execute(spec, no_prefect=no_prefect)
+        dates = [as_of] if (as_of := spec.pop("as_of")) else []
+        execute(RunSpec("forecast", settings, dates, **spec), no_prefect=no_prefect)

@@ -20,11 +20,11 @@ class _Day(click.ParamType[date]):
             self.fail(f"{value!r} is not a date. Write it as YYYY-MM-DD, such as 2025-03-31.", param, ctx)
 
 
-def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str] | None:
+def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str]:
     names = [name.strip() for name in (value or "").split(",") if name.strip()]
     if value is not None and not names:
         raise click.BadParameter("give at least one name")
-    return names or None
+    return names
 
 
 DAY = _Day()
@@ -52,5 +52,5 @@ def configured(
     from storecast.settings import load_config
 
     return load_config(
-        path, {"forecast": {"models": models, "horizon": horizon}, "run": {"workers": workers}}
+        path, {"forecast": {"models": models or None, "horizon": horizon}, "run": {"workers": workers}}
     )

@@ -35,9 +35,9 @@ def _print_files(publication: "Publication") -> None:
     from storecast.output.folder import LINKS
 
     manifest = publication.manifest
-    standing = f"saved but not published, as {publication.withheld}" if publication.withheld else "published"
+    status = f"saved but not published, as {publication.withheld}" if publication.withheld else "published"
     click.echo(
-        f"\nThe {manifest.kind} as of {manifest.as_of} is {standing} "
+        f"\nThe {manifest.kind} as of {manifest.as_of} is {status} "
         f"({manifest.jobs['fitted']} jobs fitted, {manifest.jobs['reused']} reused)."
     )
     folder = publication.path if publication.withheld else publication.path.parents[1] / LINKS[manifest.kind]

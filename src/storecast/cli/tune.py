@@ -56,7 +56,7 @@ def tune_command(
     model: str,
     grid: dict[str, list[Any]],
     shuffled: int | None,
-    stores: list[str] | None,
+    stores: list[str],
     workers: int | None,
     no_prefect: bool,
 ) -> None:
@@ -73,7 +73,7 @@ def tune_command(
         from storecast.runs.tuning import tune, tuning_spec
 
         search = Search.over(settings, model, grid, shuffled)
-        run = read(tuning_spec(search, stores or ()))
+        run = read(tuning_spec(search, stores))
         if no_prefect:
             with deadline(settings.run.deadline_minutes), Pool(settings.run) as pool:
                 tuned = tune(search, run, pool.map)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Combiner:
         self.plan = plan
         self._settings = plan.request.config.forecast
         self._frequency = plan.request.dataset.periods.frequency
-        self._fits: dict[str, Fit] = {}
+        self._fit = cache(Fit.read)
 
     def blended(self, name: str, window: Window) -> tuple[Array, Array]:
         """[series, column] for the rehearsals, and [series, horizon]; NaN where the model gave no forecast."""
@@ -51,11 +52,6 @@ class Combiner:
         parts = learners(self.plan.request.models[name], self._frequency)
         needs = dict.fromkeys(NeededFit(learner, window) for learner, _ in parts for window in windows)
         return [self._fit(batch.fit) for need in needs for batch in self.plan.batches[need]]
-
-    def _fit(self, location: str) -> Fit:
-        if location not in self._fits:
-            self._fits[location] = Fit.read(location)
-        return self._fits[location]
 
     def _columns(self, model: Model, window: Window, learns: str) -> Array:
         """[series, column] the rehearsals and then the horizon; NaN where there is no forecast."""

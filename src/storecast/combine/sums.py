@@ -1,6 +1,7 @@
 """Sums of a forecast over series and over the horizon. Quantiles do not add, so each sum is calibrated anew."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -21,9 +22,17 @@ def totals_table(
     dataset: Dataset, predicted: ModelForecast, cells: Array, settings: ForecastConfig
 ) -> pl.DataFrame:
     """By date: the chain, each key if there are several, and the group."""
-    hierarchy = dataset.hierarchy
-    levels = [name for name in hierarchy.levels if len(hierarchy.key_names) > 1 or name == hierarchy.group]
-    return pl.concat(_level(dataset, predicted, cells, settings, level) for level in (None, *levels))
+    hierarchy, tables = dataset.hierarchy, []
+    levels = [name for name in hierarchy.levels if hierarchy.keys.width > 1 or name == hierarchy.group]
+    for level in (None, *levels):
+        names, codes = hierarchy.by(level)
+        forecast, quantiles = _summed(predicted, cells, settings, partial(group_sums, groups=codes))
+        groups, leads = np.nonzero(wanted := group_sums(cells, codes) > 0)
+        dates = pl.Series(dataset.date_name, dataset.periods.dates(predicted.window.history + leads))
+        key = names[level].gather(groups) if level else pl.lit(None, pl.String)
+        labels = pl.select(pl.lit(level or "chain").alias("level"), key.alias("key"), dates)
+        tables.append(with_forecasts(labels, predicted, forecast, quantiles, wanted))
+    return pl.concat(tables)
 
 
 def horizon_table(
@@ -40,19 +49,6 @@ def horizon_table(
         for name, leads in (("first_date", first), ("last_date", last))
     )
     return with_forecasts(labels, predicted, forecast, quantiles, wanted[:, None])
-
-
-def _level(
-    dataset: Dataset, predicted: ModelForecast, cells: Array, settings: ForecastConfig, level: str | None
-) -> pl.DataFrame:
-    names, codes = dataset.hierarchy.by(level)
-    forecast, quantiles = _summed(predicted, cells, settings, lambda values: group_sums(values, codes))
-    wanted = group_sums(cells, codes) > 0
-    groups, leads = np.nonzero(wanted)
-    labels = pl.DataFrame({dataset.date_name: dataset.periods.dates(predicted.window.history + leads)})
-    key = names[level].gather(groups) if level else pl.lit(None, pl.String)
-    labels = labels.select(pl.lit(level or "chain").alias("level"), key.alias("key"), dataset.date_name)
-    return with_forecasts(labels, predicted, forecast, quantiles, wanted)
 
 
 def _summed(

@@ -1,5 +1,6 @@
 """The whole config, and messages that say what is wrong with one."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -9,9 +10,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, Field, ValidationError
 
 from storecast.config.data import DataConfig
-from storecast.config.export import ExportConfig
 from storecast.config.forecast import BacktestConfig, ForecastConfig
-from storecast.config.report import ReportConfig
+from storecast.config.presentation import ExportConfig, ReportConfig
 from storecast.config.section import Section
 from storecast.config.service import GateConfig, OutputConfig, RunConfig, ScheduleConfig
 from storecast.errors import InputError
@@ -99,3 +99,12 @@ def _keys_at(section: type[BaseModel], path: list[str]) -> list[str]:
             if isinstance(inner, type) and issubclass(inner, BaseModel):
                 section = inner
     return list(section.model_fields)
+
+
+def toml_value(value: object) -> str:
+    if isinstance(value, dict):
+        return (
+            "{ " + ", ".join(f"{toml_value(key)} = {toml_value(item)}" for key, item in value.items()) + " }"
+        )
+    # Numbers, flags, text and lists of them are written alike in JSON and TOML, but for the delete character.
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")

@@ -19,7 +19,7 @@ from storecast.numerics.arrays import Array
 
 _DAY = 86_400
 _LONGEST_RUN = 7 * _DAY  # An object store has no locks, so only age shows there that a run has died.
-# Only names that a Store gives are ever deleted, since the folder may be one that holds other things too.
+# Only names that the cache gives are ever deleted, since the folder may be one that holds other things too.
 _RUN = re.compile(r"(\d+)-[0-9a-f]{32}")
 _FIT = re.compile(r"[0-9a-f]{16,}\.npz(\.[0-9a-f]{32}\.partial)?")
 

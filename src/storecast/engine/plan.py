@@ -138,9 +138,8 @@ class Plan:
                 if staged not in self._staged:
                     write_arrays(staged, packed())
                     self._staged.add(staged)
-                title = f"{name} as of {need.window.as_of}" + f" ({number} of {len(parts)})" * (
-                    len(parts) > 1
-                )
+                place = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
+                title = f"{name} as of {need.window.as_of}{place}"
                 self.jobs[fit] = Job(title, need.model, staged, fit, cost * len(part) / len(panel))
             yield Batch(rows[part], fit)
 

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from storecast.config import Config
+from storecast.config.file import toml_value
 from storecast.config.metrics import METRICS
-from storecast.config.toml import toml_value
 from storecast.engine.cache import FitCache
 from storecast.engine.jobs import Fit, Map
 from storecast.engine.plan import NeededFit, Plan
@@ -86,10 +86,8 @@ def shuffled_errors(request: Request, folds: int, cache: FitCache, map_jobs: Map
     }
     settings = request.config.forecast.model_copy(update={"quantiles": (), "impute": False})
     window = Window(length, 1, dataset.last_day)
-    plan = Plan(
-        Request(request.config.model_copy(update={"forecast": settings}), dataset, dict(models), (window,)),
-        cache,
-    )
+    config = request.config.model_copy(update={"forecast": settings})
+    plan = Plan(Request(config, dataset, dict(models), (window,)), cache)
     plan.prepare()
     map_jobs(list(plan.jobs.values()))
     tables = []

@@ -6,11 +6,16 @@ from dataclasses import replace
 import polars as pl
 
 from storecast.config.data import DataConfig
-from storecast.ingest.covariates import with_covariates
+from storecast.config.forecast import MAX_HORIZON
+from storecast.ingest.cells import Aggregate, PlacedTable
 from storecast.ingest.events import own_events, public_holidays
 from storecast.ingest.grid import place_sales
-from storecast.ingest.inputs import read_inputs
-from storecast.panel.dataset import Dataset
+from storecast.ingest.inputs import Tables, read_inputs
+from storecast.ingest.joins import Grid, flag_since, place_table
+from storecast.ingest.known import KnownColumns
+from storecast.ingest.sales import excluded
+from storecast.numerics.arrays import Array
+from storecast.panel.dataset import Column, Dataset, padded
 from storecast.reading.findings import Findings
 from storecast.reading.reader import Reader
 from storecast.reading.rows import Rows
@@ -30,7 +35,7 @@ def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None =
         dataset, layers = place_sales(config, inputs, findings)
         tables, events, order = inputs.tables, inputs.events, inputs.sales.order
         del inputs  # The sales' rows take several times the room of their matrix.
-        dataset = with_covariates(dataset, config, layers, tables, order, findings)
+        dataset = _with_covariates(dataset, config, layers, tables, order, findings)
         dataset = _with_events(dataset, config, events, findings)
     if findings.problems:
         raise findings.error()
@@ -47,3 +52,69 @@ def _with_events(dataset: Dataset, config: DataConfig, listed: Rows | None, find
     if listed is not None:
         events.append(own_events(listed, regions, findings))
     return replace(dataset, events=pl.concat(events).unique().sort("day", "name", "region"))
+
+
+def _with_covariates(
+    dataset: Dataset,
+    config: DataConfig,
+    sources: list[PlacedTable],
+    tables: Tables,
+    order: str | None,
+    findings: Findings,
+) -> Dataset:
+    """`sources` are those of the sales and the future."""
+    keys, length = dataset.keys, dataset.length
+    grid = Grid(keys, dataset.periods, length + MAX_HORIZON, config.week_label, order)
+    joined, flags = _join(config, tables, grid, findings)
+    source = KnownColumns([*sources, *joined], len(keys), length, grid.reach, findings)
+    # A column can be missing here only through a problem that has been recorded.
+    held = {name for name in config.described if source.holding(name)}
+    columns = {
+        name: source.known(name, name in config.categorical, "max" if name == config.holiday else "mean")
+        for name in config.known
+        if name in held and name != config.open
+    }
+    columns |= {name: column for name, column in flags.items() if name != config.open}
+
+    roles = (config.group_column, config.region)
+    table = keys.with_columns(source.trait(name) for name in dict.fromkeys(roles) if name in held)
+    group, region = (name if name in table.columns else None for name in roles)
+
+    def flag(name: str | None, how: Aggregate, named: bool = False) -> Array | None:
+        if name in flags:
+            return flags[name].values
+        return source.flag(name, how, named=named) if name in held else None
+
+    unknown = dataset.unknown
+    assert unknown is not None
+    if config.exclude:
+        unknown |= excluded(config, keys, dataset.periods, length, findings)
+    if (in_stock := flag(config.in_stock, "min")) is not None:
+        unknown |= padded(in_stock, length) == 0
+    return replace(
+        dataset,
+        unknown=unknown if unknown.any() else None,
+        known={name: column for name, column in columns.items() if column.values.ndim == 2},
+        static={name: column for name, column in columns.items() if column.values.ndim == 1},
+        open=flag(config.open, "max"),
+        holiday=flag(config.holiday, "max", named=True),
+        hierarchy=replace(dataset.hierarchy, table=table, group=group, region=region),
+    )
+
+
+def _join(
+    config: DataConfig, tables: Tables, grid: Grid, findings: Findings
+) -> tuple[list[PlacedTable], dict[str, Column]]:
+    """The layers of the joined tables, and their flags that turn on at a date."""
+    sources, flags = [], {}
+    for table, rows in tables:
+        names = rows.table.frame.columns
+        with findings.gathering():
+            sources.append(place_table(rows, config.date in names, table.absent, grid, findings))
+            for name, since in table.since.items():
+                flags[name] = Column(flag_since(sources[-1], since, grid, findings))
+        if not table.since and not set(config.described).intersection(names):
+            findings.notes.append(
+                f"No column of {rows.table.short_name} is used. Name those you want in `known`."
+            )
+    return sources, flags

@@ -111,14 +111,14 @@ class OutputFolder:
         return [self.runs / name for name in names if (self.runs / name / FILE).exists()]
 
     def listing(self) -> pl.DataFrame:
-        standing = dict.fromkeys(self.published(), "published")
-        standing |= {run: name for kind, name in LINKS.items() if (run := self.current(kind))}
+        statuses = dict.fromkeys(self.published(), "published")
+        statuses |= {run: name for kind, name in LINKS.items() if (run := self.current(kind))}
         rows: list[tuple[object, ...]] = []
         manifests = self.manifests()
         for run in self.all():
             if manifest := manifests.get(run):
                 status = "trial" if manifest.trial else "refused" if manifest.refused else "saved"
-                rows.append((run.name, manifest.as_of, standing.get(run, status), ",".join(manifest.models)))
+                rows.append((run.name, manifest.as_of, statuses.get(run, status), ",".join(manifest.models)))
             else:
                 rows.append((run.name, None, "unreadable", ""))
         return pl.DataFrame(rows, ["run", "as_of", "status", "models"], orient="row")

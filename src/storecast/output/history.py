@@ -61,7 +61,7 @@ def saved_dataset(manifest: Manifest, tables: Mapping[str, pl.DataFrame]) -> Dat
     periods, hierarchy = manifest.periods, Hierarchy(tables["series"], tuple(names), *manifest.roles)
 
     def cells(table: pl.DataFrame, column: str) -> tuple[Array, Array]:
-        return positions(table, hierarchy.table[names]), periods.containing(table[column].to_numpy())
+        return positions(table, hierarchy.keys), periods.containing(table[column].to_numpy())
 
     sales = np.full((len(hierarchy.table), manifest.length), np.nan)
     sales[cells(tables["history"], date)] = tables["history"][:, -1].to_numpy()

@@ -10,7 +10,7 @@ import polars as pl
 from storecast.config import Config
 from storecast.config.data import DataConfig
 from storecast.config.forecast import ForecastConfig
-from storecast.config.report import ReportConfig
+from storecast.config.presentation import ReportConfig
 from storecast.config.service import OutputConfig
 from storecast.errors import InputError
 from storecast.output.history import saved_dataset

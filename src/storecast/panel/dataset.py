@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -68,25 +68,15 @@ class Dataset:
 
     @property
     def keys(self) -> pl.DataFrame:
-        return self.hierarchy.table[self.hierarchy.key_names]
+        return self.hierarchy.keys
 
     def take(self, rows: Array) -> Self:
         """The dataset of the series at the sorted positions `rows`."""
-
-        def part(matrix: Array | None) -> Array | None:
-            return None if matrix is None else matrix[rows]
-
-        return replace(
-            self,
-            hierarchy=self.hierarchy.take(rows),
-            sales=self.sales[rows],
-            unknown=part(self.unknown),
-            known={name: column.take(rows) for name, column in self.known.items()},
-            static={name: column.take(rows) for name, column in self.static.items()},
-            open=part(self.open),
-            holiday=part(self.holiday),
-            requested=part(self.requested),
+        matrices: Any = {name: own[rows] for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        known, static = (
+            {name: each.take(rows) for name, each in own.items()} for own in (self.known, self.static)
         )
+        return replace(self, hierarchy=self.hierarchy.take(rows), known=known, static=static, **matrices)
 
 
 def padded(matrix: Array, width: int, blank: float = np.nan) -> Array:

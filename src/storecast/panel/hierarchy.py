@@ -35,6 +35,10 @@ class Hierarchy:
         return self._groupings[given]
 
     @property
+    def keys(self) -> pl.DataFrame:
+        return self.table[self.key_names]
+
+    @property
     def stores(self) -> Grouping:
         return self.by(self.store)
 

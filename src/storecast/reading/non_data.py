@@ -23,7 +23,7 @@ def non_data_rows(
     sales: Array | None,
     findings: Findings,
 ) -> Array:
-    """[row] bool. `broken` rows lack a key or a date; those that are not furniture are the caller's to report."""
+    """[row] bool. `broken` rows lack a key or a date; those that hold data are the caller's to report."""
     labelled = np.zeros(len(table), bool)
     for labels in keys.values():
         if (named := labels.names.str.contains(_TOTAL)).any():

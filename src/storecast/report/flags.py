@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from storecast.config import Config
-from storecast.config.report import MAX_MARKS
+from storecast.config.presentation import MAX_MARKS
 from storecast.numerics.arrays import Array
 from storecast.panel.blanks import is_flag
 from storecast.panel.dataset import Column, Dataset, padded

@@ -32,17 +32,13 @@ class Views:
     """A group that is not one of its keys counts as a last key, which no series is named by."""
 
     @cached_property
-    def series(self) -> pl.DataFrame:
-        return self.hierarchy.table[self.hierarchy.key_names]
-
-    @cached_property
     def values(self) -> list[pl.Series]:
         return [self.hierarchy.by(name).labels[name].fill_null(BLANK) for name in self.hierarchy.levels]
 
     @property
     def _summed_by(self) -> range:
         """The keys whose values have totals. Those of a lone key are the series themselves."""
-        return range(int(self.series.width == 1), len(self.values))
+        return range(int(self.hierarchy.keys.width == 1), len(self.values))
 
     @cached_property
     def _groupings(self) -> list[Array]:
@@ -74,7 +70,7 @@ class Views:
     @property
     def totals(self) -> int:
         """The number of views before the first series."""
-        return len(self) - len(self.series)
+        return len(self) - len(self.hierarchy.keys)
 
     def sums(self, values: Array, weights: Array | float = 1.0) -> Array:
         """[total view, column] from [series, column]: the sums of the known cells; NaN where there are none."""
@@ -98,25 +94,27 @@ class Views:
 
     def find(self, table: pl.DataFrame) -> Array:
         """The view of each row of `table`, or -1. Its rows are series, or totals if it has a null key."""
-        if any(table[self.series.columns].null_count().row(0)):
+        if any(table[self.hierarchy.keys.columns].null_count().row(0)):
             return positions(table, self.keys[: self.totals])
-        found = positions(table, self.series)
+        found = positions(table, self.hierarchy.keys)
         return np.where(found < 0, -1, found + self.totals)
 
     def addresses(self, views: Array) -> list[str]:
         """Links to the views of series. static/views.js writes them by the same rule."""
-        return [f"#{urlencode(keys)}" for keys in self.series[views - self.totals].iter_rows(named=True)]
+        return [
+            f"#{urlencode(keys)}" for keys in self.hierarchy.keys[views - self.totals].iter_rows(named=True)
+        ]
 
     def distinct(self, trait: pl.Series) -> pl.Series:
         """[view] the sorted list of the values that its series have, from each series' value."""
         listed = pl.col("trait").unique().sort()
-        groupings = [*self._groupings, np.arange(len(self.series))]
+        groupings = [*self._groupings, np.arange(len(self.hierarchy.keys))]
         frames = (pl.DataFrame({"by": by, "trait": trait}) for by in groupings)
         return pl.concat([frame.group_by("by").agg(listed).sort("by")["trait"] for frame in frames])
 
     def labels(self, views: Array) -> list[str]:
         """Names for the views of series."""
-        return labels(self.series[views - self.totals])
+        return labels(self.hierarchy.keys[views - self.totals])
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,9 @@ from storecast.output.manifest import Kind, Manifest, layout
 from storecast.output.published import Published
 from storecast.panel.dataset import Dataset
 from storecast.runs.gate.check import Check, GateError
-from storecast.runs.gate.data import data_checks, freshness
+from storecast.runs.gate.data import data_checks, freshness, planned_values
 from storecast.runs.gate.history import same_history
 from storecast.runs.gate.last_period import LAST_PERIOD
-from storecast.runs.gate.planned import planned_values
 
 
 @dataclass(frozen=True)

@@ -65,12 +65,10 @@ def fit_cache(config: Config) -> Iterator[FitCache]:
 
 
 def compute(run: Run, map_jobs: Map) -> RunTables:
-    start = time.perf_counter()
+    start, fitted = time.perf_counter(), run_backtest if run.spec.kind == "backtest" else run_forecast
     with fit_cache(run.spec.config) as cache:
         try:
-            result = (run_backtest if run.spec.kind == "backtest" else run_forecast)(
-                run.request, cache, map_jobs
-            )
+            result = fitted(run.request, cache, map_jobs)
         except RunError as error:
             # The fault in the data is the likely cause.
             if run.refused(run.checks):

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from storecast.config.data import DataConfig, FileFormat
-from storecast.config.toml import toml_value
+from storecast.config.file import toml_value
 from storecast.errors import InputError
 from storecast.ingest.load import load_dataset
 from storecast.ingest.roles import Guess

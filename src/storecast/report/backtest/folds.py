@@ -27,10 +27,8 @@ class Folds:
     @cached_property
     def _dates(self) -> pl.DataFrame:
         """Those on which most series were open: weekly drops to zero would hide how the lines differ."""
-        dataset, dates = (
-            self.run.dataset,
-            self._sums.select("as_of", "date").unique().sort("as_of", "date"),
-        )
+        dataset = self.run.dataset
+        dates = self._sums.select("as_of", "date").unique().sort("as_of", "date")
         if dataset.open is None:
             return dates
         periods = dataset.periods.containing(dates["date"].to_numpy())

@@ -124,7 +124,7 @@ def _index(overview: Overview, order: Array) -> dict[str, Any]:
     return {
         "ids": pack(order.astype(np.int32)),
         "keys": keys,
-        "named": views.series.width,
+        "named": len(views.hierarchy.key_names),
         "store": views.hierarchy.key_names.index(views.hierarchy.outer),
         "amounts": pack_amounts(np.vstack([overview.summed, overview.against_previous.change])[:, order]),
         "growth": pack(overview.against_last_year.growth[order].astype(np.float32)),

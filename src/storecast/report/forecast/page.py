@@ -67,7 +67,9 @@ def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
     summed = np.stack([views.keys[name].is_null().to_numpy() for name in chosen], 1)
     matches = np.flatnonzero(own.all(axis=1))
     if not len(matches):
-        example = " ".join(f"{name}={value}" for name, value in views.series.row(0, named=True).items())
+        example = " ".join(
+            f"{name}={value}" for name, value in views.hierarchy.keys.row(0, named=True).items()
+        )
         wanted = " ".join(f"{name}={value}" for name, value in chosen.items())
         raise InputError(
             f"No series with {wanted} has a published forecast. Write values as the sales do: {example}"
@@ -145,10 +147,7 @@ def _change(name: str, comparison: Comparison) -> Tile:
 
 def _by_period(overview: Overview) -> Table:
     forecast, low, high = overview.ahead[:, CHAIN]
-    columns = [
-        ("Date", overview.dates[overview.history :]),
-        ("Total forecast", formats.amounts(forecast)),
-    ]
+    columns = [("Date", overview.dates[overview.history :]), ("Total forecast", formats.amounts(forecast))]
     if not np.isnan(low).all():
         ends = zip(formats.amounts(low), formats.amounts(high), strict=True)
         columns.append((formats.range_name(overview.config), [" to ".join(pair) for pair in ends]))

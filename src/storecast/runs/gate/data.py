@@ -6,13 +6,16 @@ import numpy as np
 import polars as pl
 
 from storecast.config.service import GateConfig
-from storecast.numerics.arrays import Array, group_sums
-from storecast.panel.cut import SHORT
-from storecast.panel.dataset import Dataset
+from storecast.ingest.series import describe
+from storecast.numerics.arrays import Array, divide, fill, group_sums
+from storecast.panel.cut import SHORT, Window
+from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import silent_stores
-from storecast.runs.gate.check import Check
+from storecast.runs.gate.check import EVIDENCE, Check
 from storecast.runs.gate.last_period import last_period
 
+_PLANNED = "planned values"
+_ABOVE, _BELOW = 4.0, 8.0  # A clearance may take most of a price off.
 # Daily data allows for a weekend and a holiday without rows, and monthly data for closing the books.
 _LATE_DAYS = {"daily": 3, "weekly": 0, "monthly": 7}
 _FEW_STORES = 0.2
@@ -66,4 +69,39 @@ def _feeds(stores: pl.Series) -> Check:
     names = ", ".join(stores.head(200)) + (f" and {len(stores) - 200} more" if len(stores) > 200 else "")
     return Check(
         "store feeds", True, f"No rows came from {stores.name} {names}: treated as unknown, not zero."
+    )
+
+
+def planned_values(dataset: Dataset, window: Window) -> Check:
+    """Whether the known columns' values for the horizon are of the size that their history has."""
+    faults = []
+    for name, column in dataset.known.items():
+        if column.categorical or window.history < EVIDENCE:
+            continue
+        values = padded(column.values, window.width)
+        past, planned = values[:, : window.history], values[:, window.ahead]
+        low, high = np.fmin.reduce(past, axis=1), np.fmax.reduce(past, axis=1)
+        if (faulty := _out_of_range(planned, low, high)).any():
+            series, lead = map(int, np.argwhere(faulty)[0])
+            had = f"{low[series]:g} to {high[series]:g}" if not np.isnan(low[series]) else "empty"
+            faults.append(
+                f"{name} is {planned[series, lead]:g} for {describe(dataset.keys.columns, dataset.keys.row(series))} "
+                f"on {dataset.periods.dates(window.history + lead)}, where its history is {had} "
+                f"({faulty.sum():,} such in all)."
+            )
+    if faults:
+        return Check(_PLANNED, False, f"A planned value is far from its history: {' '.join(faults)}")
+    return Check(_PLANNED, True, "No planned value is far from its history.")
+
+
+def _out_of_range(planned: Array, low: Array, high: Array) -> Array:
+    """[series, lead]. A price is held to its own series' range; what may be 0, as a discount, to its column's."""
+    lowest, highest = np.fmin.reduce(low), np.fmax.reduce(high)
+    if not lowest > 0:
+        largest = np.fmax(highest, -lowest)
+        return np.asarray((np.abs(planned) > 2 * _ABOVE * largest) & (largest > 0))
+    low, high = fill(low, lowest)[:, None], fill(high, highest)[:, None]
+    swing = np.sqrt(divide(high, low, 1.0))
+    return np.asarray(
+        (planned > high * np.maximum(_ABOVE, swing)) | (planned < low / np.maximum(_BELOW, swing))
     )

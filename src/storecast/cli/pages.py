@@ -1,4 +1,4 @@
-"""`storecast chart`: the published forecast of any series, also one that a large report leaves out."""
+"""`storecast chart` and `storecast profile`: pages that are written on request."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -83,3 +83,18 @@ def _chosen(pairs: Sequence[str], names: Sequence[str]) -> dict[str, str]:
             raise InputError(f"{pair!r} does not name a key, or names one again. Give one or more of: {form}")
         chosen[name] = pair[len(name) + 1 :]
     return chosen
+
+
+@click.command("profile")
+@options.config_argument
+@output_option("profile.html")
+def profile_command(config: Path, output: Path | None) -> None:
+    """Write a page that explores the sales: gaps, outliers, seasons and flags."""
+    settings = options.configured(config)
+
+    from storecast.ingest.load import load_dataset
+    from storecast.report.profile.page import profile_page
+
+    save_page(
+        profile_page(settings, load_dataset(settings.data)), output or settings.output.folder / "profile.html"
+    )

@@ -1,4 +1,4 @@
-"""The `[report]` table."""
+"""The `[report]` and `[export]` tables."""
 
 from pydantic import Field
 
@@ -15,3 +15,12 @@ class ReportConfig(Section):
     """What sales are counted in, for the axes; by default the target column's name."""
     marks: Names | None = Field(None, max_length=MAX_MARKS)
     """Known columns to mark under the charts; by default the flags and text columns."""
+
+
+class ExportConfig(Section):
+    id: str = "id"
+    """The header of the id column; without `id_parts`, also the column of the `future` file that holds the ids."""
+    id_parts: Names = ()
+    """Keys and the date, which are joined by underscores to make each id."""
+    value: str | None = None
+    """The header of the forecast column; by default the target's name."""

@@ -46,7 +46,9 @@ def make_dataset(frequency="weekly", stores=3, departments=2, length=None, seed=
 
 def make_hierarchy(keys, store=0, **attributes):
     """`attributes` are the columns of the `group` and the `region`."""
-    given = {role: column for role, column in attributes.items() if column is not None}
+    given = {
+        role: column.alias(column.name or role) for role, column in attributes.items() if column is not None
+    }
     names = {role: column.name for role, column in given.items()}
     return Hierarchy(keys.with_columns(*given.values()), tuple(keys.columns), keys.columns[store], **names)
 

@@ -12,7 +12,7 @@ Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "satur
 
 OUTPUT_COLUMN = re.compile(
     r"model|forecast|actual|as_of|fallback|metric|value|level|key|lead|imputed|first_date|last_date"
-    r"|count|bias|outside|q\d[\d._]*"
+    r"|count|bias|outside|statistical|reason|q\d[\d._]*"
 )
 """The names that output tables use beside the keys, the group and the date."""
 SELECTOR = re.compile(r"\*|\^.*\$")
@@ -104,6 +104,8 @@ class DataConfig(FileFormat):
     store: str | Literal[False] | None = None
     group: str | None = None
     known: Names = ()
+    price: str | None = None
+    attributes: Names = ()
     categorical: Names = ()
     future: Location | None = None
     future_rows: Literal["listed", "all"] | None = None
@@ -131,14 +133,34 @@ class DataConfig(FileFormat):
     @property
     def described(self) -> tuple[str, ...]:
         """The columns beside keys, date and target, which any of the files may hold."""
-        names = (*self.known, self.open, self.in_stock, self.holiday, self.group, self.region)
+        names = (
+            *self.known,
+            self.open,
+            self.in_stock,
+            self.holiday,
+            self.group,
+            self.region,
+            *self.attributes,
+        )
         made = (*self.keys, *(flag for table in self.tables for flag in table.since))
         return tuple(dict.fromkeys(name for name in names if name and name not in made))
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The columns that are text even where they hold only digits."""
-        return tuple(name for name in (*self.keys, *self.categorical, self.group, self.region) if name)
+        traits = (name for name in self.attributes if name not in self.known)
+        return tuple(
+            name for name in (*self.keys, *self.categorical, self.group, self.region, *traits) if name
+        )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _price_is_known(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(price := given.get("price"), str):
+            known = [known] if isinstance(known := given.get("known", ()), str) else known
+            if isinstance(known, list | tuple) and price not in known:
+                return given | {"known": [*known, price]}
+        return given
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
@@ -157,13 +179,15 @@ class DataConfig(FileFormat):
         for other in (*self.known, self.open, self.in_stock, self.holiday, *self.described):
             if other in core:
                 raise ValueError(f"models already see the keys and the date; give {other!r} no other role")
+        if self.price and self.price in (*self.labels, self.open, self.in_stock, self.holiday):
+            raise ValueError(f"the price {self.price!r} is an amount; give it no other role")
         if self.frequency and self.sum_to and self.frequency != self.sum_to:
             raise ValueError("sum_to sets the frequency of the forecast; remove frequency")
         return self
 
     @model_validator(mode="after")
     def _no_clash_with_outputs(self) -> Self:
-        written = (*self.keys, self.date, self.group)
+        written = (*self.keys, self.date, self.group, *self.attributes)
         for name in (*self.keys, self.date, self.target, *self.described):
             if SELECTOR.fullmatch(name) or (name in written and OUTPUT_COLUMN.fullmatch(name)):
                 raise ValueError(

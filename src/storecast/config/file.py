@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from storecast.config.data import DataConfig
 from storecast.config.forecast import BacktestConfig, ForecastConfig
+from storecast.config.plan import PlanConfig
 from storecast.config.presentation import ExportConfig, ReportConfig
 from storecast.config.section import Section
 from storecast.config.service import GateConfig, OutputConfig, RunConfig, ScheduleConfig
@@ -20,6 +21,7 @@ from storecast.errors import InputError
 class Config(Section):
     data: DataConfig
     forecast: ForecastConfig
+    plan: PlanConfig = Field(default_factory=PlanConfig)
     backtest: BacktestConfig = Field(default_factory=BacktestConfig)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
     output: OutputConfig

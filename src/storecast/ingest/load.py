@@ -39,7 +39,9 @@ def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None =
         dataset = _with_events(dataset, config, events, findings)
     if findings.problems:
         raise findings.error()
-    return replace(dataset, inputs=findings.inputs, notes=tuple(dict.fromkeys(findings.notes)))
+    return replace(
+        dataset, date_order=order, inputs=findings.inputs, notes=tuple(dict.fromkeys(findings.notes))
+    )
 
 
 def _with_events(dataset: Dataset, config: DataConfig, listed: Rows | None, findings: Findings) -> Dataset:
@@ -77,7 +79,9 @@ def _with_covariates(
     columns |= {name: column for name, column in flags.items() if name != config.open}
 
     roles = (config.group_column, config.region)
-    table = keys.with_columns(source.trait(name) for name in dict.fromkeys(roles) if name in held)
+    table = keys.with_columns(
+        source.trait(name) for name in dict.fromkeys((*roles, *config.attributes)) if name in held
+    )
     group, region = (name if name in table.columns else None for name in roles)
 
     def flag(name: str | None, how: Aggregate, named: bool = False) -> Array | None:

@@ -52,6 +52,8 @@ class Dataset:
     """bool: the rows of the `future` file."""
     events: pl.DataFrame = field(default_factory=EVENT_SCHEMA.to_frame)
     """Public holidays and the user's events; a null region means everywhere, and others match the series'."""
+    date_order: str | None = None
+    """How the sales write dates such as 03/04, where that had to be settled."""
     inputs: dict[str, str] = field(default_factory=dict)
     """Each input file's location and fingerprint."""
     notes: tuple[str, ...] = ()

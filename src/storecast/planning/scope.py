@@ -1,0 +1,135 @@
+"""Which series and days the rows of a planner's file speak of, and which row wins where they disagree."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from storecast.errors import InputError
+from storecast.numerics.arrays import Array
+from storecast.panel.hierarchy import Grouping, Hierarchy, positions
+from storecast.panel.periods import Periods
+from storecast.planning.sheet import PlanSheet
+from storecast.reading.findings import quoted
+
+_PAIRS = pl.Schema({"row": pl.Int64, "group": pl.Int64})
+_PLAIN_ID = pl.first().str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s|^0+|\.0*$", "")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A sheet's rows, matched to series. Series that no column of the sheet tells apart form one group."""
+
+    sheet: PlanSheet
+    groups: Grouping
+    pairs: pl.DataFrame
+    """`row` and `group`."""
+    counts: Array
+    """[row] the number of series that it names."""
+
+    @classmethod
+    def of(cls, sheet: PlanSheet, hierarchy: Hierarchy, needed: Array | bool = True) -> Self:
+        """A row that matches nothing is an error where `needed`: one in the past may name a series that has gone."""
+        names = pl.DataFrame([as_in_data(sheet.text(name), hierarchy.table[name]) for name in sheet.columns])
+        groups = hierarchy.by(*sheet.columns)
+        pairs = matching(names, groups.labels, len(sheet))
+        sizes = np.bincount(groups.codes)[pairs["group"].to_numpy()]
+        counts = np.bincount(pairs["row"].to_numpy(), sizes, len(sheet)).astype(int)
+        if len(lost := np.flatnonzero((counts == 0) & needed)):
+            hint = nearest_name(names.row(int(lost[0]), named=True), hierarchy.table)
+            sheet.refuse((counts == 0) & needed, "no series matches", hint)
+        return cls(sheet, groups, pairs, counts)
+
+    def series(self, rows: Array | None = None) -> pl.DataFrame:
+        """`row` and `series` for all that the rows in the mask `rows` name, whether they win or not."""
+        return self._by_series(self._pairs(rows))
+
+    def winners(self, values: Array) -> Array:
+        """[series] the row whose entry of `values` holds, or -1. A row whose entry is NaN says nothing."""
+        won = self._narrowest(self._pairs(~np.isnan(values)), values, ["group"])
+        rows = np.full(self.groups.codes.max() + 1, -1)
+        rows[won["group"].to_numpy()] = won["row"].to_numpy()
+        return np.asarray(rows[self.groups.codes])
+
+    def chosen(self, values: Array) -> Array:
+        """[series] the entry of `values` that holds, or NaN."""
+        return np.asarray(np.append(values, np.nan)[self.winners(values)])
+
+    def cover(self, values: Array, days: tuple[Array, Array], periods: Periods, span: range) -> pl.DataFrame:
+        """`series`, `period`, `row` and `share`: the part of each period of `span` in which a row holds.
+
+        Rows are compared day by day, so two that share a week but no day do not disagree.
+        """
+        starts = periods.starts(np.arange(span.start, span.stop + 1)).astype(np.int64)
+        first, stop = np.clip([days[0], days[1] + 1], starts[0], starts[-1])
+        edges = np.unique(np.concatenate([starts, first, stop]))
+        pairs = self._pairs(~np.isnan(values) & (first < stop))
+        begin, end = (pl.Series(np.searchsorted(edges, day)).gather(pairs["row"]) for day in (first, stop))
+        pieces = pairs.with_columns(piece=pl.int_ranges(begin, end)).explode("piece").drop_nulls()
+        won = self._narrowest(pieces, values, ["group", "piece"])
+        piece = won["piece"].to_numpy()
+        period = np.searchsorted(starts, edges[piece], side="right") - 1
+        won = won.with_columns(period=period + span.start, days=np.diff(edges)[piece])
+        won = won.group_by("group", "period", "row").agg(pl.col("days").sum())
+        share = won["days"] / np.diff(starts)[won["period"].to_numpy() - span.start]
+        return self._by_series(won.drop("days").with_columns(share=share)).sort("series", "period", "row")
+
+    def _pairs(self, rows: Array | None) -> pl.DataFrame:
+        return self.pairs if rows is None else self.pairs.filter(rows[self.pairs["row"].to_numpy()])
+
+    def _by_series(self, frame: pl.DataFrame) -> pl.DataFrame:
+        members = pl.DataFrame({"group": self.groups.codes, "series": np.arange(len(self.groups.codes))})
+        return frame.join(members.cast(pl.Int64), on="group", maintain_order="left_right").drop("group")
+
+    def _narrowest(self, claims: pl.DataFrame, values: Array, on: list[str]) -> pl.DataFrame:
+        rows = claims["row"].to_numpy()
+        claims = claims.with_columns(count=self.counts[rows], value=values[rows])
+        best = claims.filter(pl.col("count") == pl.col("count").min().over(on))
+        won = best.group_by(on).agg(
+            pl.col("row").min(), rival=pl.col("row").filter(pl.col("value") != pl.col("value").first()).min()
+        )
+        if (ties := won.drop_nulls("rival").sort("row", "rival")).height:
+            one, other = ties.select("row", "rival").row(0)
+            raise InputError(
+                f"{self.sheet.table.name}: {self.sheet.show(one)} and {self.sheet.show(other)} disagree, and "
+                f"each names {self.counts[one]:,} series. Remove one, or make one narrower so that it wins."
+            )
+        return won.drop("rival")
+
+
+def matching(names: pl.DataFrame, labels: pl.DataFrame, count: int) -> pl.DataFrame:
+    """`row` and `group`: the `count` rows of `names`, where null is all, with the `labels` that each fits."""
+    if not names.width:
+        return pl.DataFrame({"row": np.arange(count), "group": np.zeros(count)}).cast(_PAIRS)
+    kinds, kind = np.unique(names.select(pl.all().is_not_null()).to_numpy(), axis=0, return_inverse=True)
+    pairs = [_PAIRS.to_frame()]
+    for number, filled in enumerate(kinds):
+        rows, used = np.flatnonzero(kind == number), list(np.array(names.columns)[filled])
+        distinct = labels.select(used).unique() if used else pl.DataFrame()
+        left = pl.DataFrame({"row": rows, "at": positions(names[rows], distinct)})
+        right = pl.DataFrame({"group": np.arange(len(labels)), "at": positions(labels, distinct)})
+        pairs.append(left.join(right, on="at").drop("at").cast(_PAIRS))
+    return pl.concat(pairs).sort("row", "group")
+
+
+def as_in_data(typed: pl.Series, ids: pl.Series) -> pl.Series:
+    """Each name as the data writes it. Excel turns 007 into 7, and people vary case; an exact match goes first."""
+    ids = ids.unique().drop_nulls()
+    plain, wanted = (each.to_frame().select(_PLAIN_ID).to_series() for each in (ids, typed))
+    alone = plain.is_unique()
+    alike = wanted.replace_strict(
+        plain.filter(alone), ids.filter(alone), default=None, return_dtype=pl.String
+    )
+    return typed.zip_with(typed.is_in(ids.implode()).fill_null(True) | alike.is_null(), alike)
+
+
+def nearest_name(names: dict[str, str | None], table: pl.DataFrame) -> str:
+    """Why no row of `table` has these values."""
+    for column, name in names.items():
+        if name is not None and name not in table[column]:
+            ids = {each.casefold(): each for each in table[column].drop_nulls().unique().sort()}
+            nearest = ids[get_close_matches(name.casefold(), ids, 1, 0)[0]]
+            return f"There is no {column} {quoted(name)}; the nearest is {quoted(nearest)}."
+    return "Each name is in the data, but no series has them all."

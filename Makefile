@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint install benchmark constraints
+.PHONY: demo test lint install benchmark chronos constraints
 
 demo: $(VENV)/has-runtime
 	$(BIN)/storecast demo
@@ -20,6 +20,11 @@ install: $(VENV)/has-runtime
 
 benchmark: $(VENV)/has-peers
 	$(BIN)/python -m benchmarks.contests
+
+# pip goes first, since its settings can name a CPU build of torch, which saves some gigabytes.
+chronos: | $(BIN)/uv
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt torch
+	$(MAKE) $(VENV)/has-chronos
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --python-version 3.11 --no-header --no-annotate -q -o constraints.txt

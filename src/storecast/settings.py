@@ -19,6 +19,9 @@ def load_config(path: str | Path, changes: Changes | None = None) -> Config:
 
 def parse_config(tables: Mapping[str, Any], folder: Path | None = None) -> Config:
     config = validate_tables(tables, folder)
+    for options in config.models.values():
+        if isinstance(weights := options.get("weights"), str):
+            options["weights"] = str(Path(folder or "", Path(weights).expanduser()).absolute())
     for name in (*config.models, *config.forecast.models):
         build_model(config, name)
     return config

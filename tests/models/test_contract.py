@@ -19,6 +19,7 @@ from storecast.models.registry import MODELS, build_model
 from storecast.panel.dataset import Column
 from storecast.panel.periods import FREQUENCIES
 from storecast.runs.compute import run_forecast
+from tests.extras import has_chronos
 from tests.synthetic import forecast_tables, make_config, make_dataset, make_panel, run_in_turn
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -39,6 +40,10 @@ TABLES = {name: {} for name in MODELS} | {
     "polynomial_svm": {"type": "svm", "kernel": "polynomial", "pca": 0},
     "tsb": {"type": "croston", "method": "tsb"},
 }
+if has_chronos():
+    TABLES["chronos"] = {"context": 112, "precision": "float32"}
+else:
+    del TABLES["chronos"]
 FLAT = ("naive", "mean", "median", "croston", "tsb")
 
 

@@ -29,6 +29,7 @@ MODELS = {
     "ets": "statistical.ets:Ets",
     "svd_stl": "statistical.svd_stl:SvdStl",
     "croston": "statistical.croston:Croston",
+    "chronos": "pretrained.chronos:Chronos",
     "forest_svm": "blends.forest_svm:ForestSvm",
     "ensemble": "blends.ensemble:Ensemble",
 }

@@ -9,7 +9,7 @@ from storecast.panel.cut import Status
 from storecast.panel.hierarchy import Hierarchy
 
 _NEW_LINE = 0.05
-_FAILED = len(Status)
+_FAILED, _RESTING = len(Status), len(Status) + 1
 REASONS = pl.Series(
     "fallback",
     [
@@ -17,21 +17,25 @@ REASONS = pl.Series(
         "similar series: no history",
         "similar series: too short a history",
         "zero: no sales for over a year",
+        "zero: it has gone quiet",
         "recent mean: the model gave no forecast",
+        "zero: not on sale at this time",
     ],
 )
-"""By `Status`, and then for a failure."""
+"""By `Status`, and then for a failure and for `Cut.resting`."""
 
 
 def with_fallbacks(forecast: Array, state: SeriesState, hierarchy: Hierarchy) -> tuple[Array, Array]:
     """`forecast` with a number wherever a series is on sale, and each cell's position in `REASONS`."""
     status = state.status[:, None]
     failed = np.isnan(forecast) & state.open & (status == Status.MODELLED)
-    values = np.where(failed, state.level[:, None], forecast)
+    values = np.where(failed, state.level[:, None], np.where(status == Status.QUIET, np.nan, forecast))
     young = np.isin(state.status, (Status.NEW, Status.SHORT))
     if young.any():
         values[young] = _like_peers(values, state, hierarchy.stores.codes, hierarchy.groups.codes)[young]
-    return values, np.where(failed, _FAILED, status)
+    return values, np.select(
+        [failed, state.resting & (status == Status.MODELLED)], [_FAILED, _RESTING], status
+    )
 
 
 def _like_peers(forecast: Array, state: SeriesState, stores: Array, groups: Array) -> Array:

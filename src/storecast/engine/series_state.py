@@ -20,6 +20,8 @@ class SeriesState:
     window: Window
     status: Array
     open: Array
+    """False also where it is `resting`."""
+    resting: Array
     holiday: Array
     level: Array
     """Mean demand in about the last quarter that is known; NaN for a new series."""
@@ -40,7 +42,8 @@ class SeriesState:
         return cls(
             cut.window,
             cut.status,
-            cut.open,
+            cut.open & ~cut.resting,
+            cut.resting & cut.open,
             cut.holiday,
             level=known_mean(year[:, -periods.span(_RECENT_DAYS) :]),
             size=size,

@@ -4,13 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from storecast.config.data import DataConfig
 from storecast.errors import InputError
-from storecast.panel.dataset import EVENT_SCHEMA
+from storecast.numerics.arrays import Array
+from storecast.panel.dataset import EVENT_SCHEMA, Easter
+from storecast.panel.feasts import easters
 from storecast.reading.findings import Findings, quoted, some
 from storecast.reading.header import Wanted, folded
 from storecast.reading.labels import read_labels
@@ -79,6 +82,26 @@ def public_holidays(
     rows: list[tuple[str, date, str | None]] = [(*holiday, None) for holiday in everywhere]
     rows += [(*holiday, region) for region, days in local.items() for holiday in days - everywhere]
     return pl.DataFrame(rows, EVENT_SCHEMA, orient="row")
+
+
+def easter_of(country: str, years: range) -> Easter | None:
+    """The reckoning that most of the country's Easter days follow, also those that are not days off."""
+    import holidays
+
+    code = country.strip().upper().partition("-")[0]
+    kinds = holidays.country_holidays(code).supported_categories
+    calendar = holidays.country_holidays(code, years=years, language="en_US", categories=kinds)
+    days = [day for name in ("Easter", "Good Friday", "Pentecost") for day in calendar.get_named(name)]
+    votes = {
+        name: int(np.isin(np.array(days, "datetime64[D]"), near).sum()) for name, near in _near(years).items()
+    }
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def _near(years: range) -> dict[Easter, Array]:
+    """Good Friday to Easter Monday, and Pentecost with its Monday."""
+    offsets = np.array([-2, -1, 0, 1, 49, 50])
+    return {name: easters(name, years)[:, None] + offsets for name in get_args(Easter)}
 
 
 def _mostly_kept(calendars: Sequence[Holidays], national: Holidays) -> Holidays:

@@ -8,7 +8,7 @@ import polars as pl
 from storecast.config.data import DataConfig
 from storecast.config.forecast import MAX_HORIZON
 from storecast.ingest.cells import Aggregate, PlacedTable
-from storecast.ingest.events import own_events, public_holidays
+from storecast.ingest.events import easter_of, own_events, public_holidays
 from storecast.ingest.grid import place_sales
 from storecast.ingest.inputs import Tables, read_inputs
 from storecast.ingest.joins import Grid, flag_since, place_table
@@ -51,6 +51,7 @@ def _with_events(dataset: Dataset, config: DataConfig, listed: Rows | None, find
         years = range(dataset.periods.first.year - _YEARS_BEFORE, dataset.last_day.year + _YEARS_AFTER + 1)
         with findings.gathering():
             events.append(public_holidays(config, regions, years, findings))
+            dataset = replace(dataset, easter=easter_of(config.country, years))
     if listed is not None:
         events.append(own_events(listed, regions, findings))
     return replace(dataset, events=pl.concat(events).unique().sort("day", "name", "region"))

@@ -97,3 +97,36 @@ def moving_mean(values: Array, span: int) -> Array:
     count = uniform_filter1d(known.astype(values.dtype), span, mode="constant")
     count[count < 0.5 / span] = np.nan
     return np.asarray(uniform_filter1d(values, span, mode="constant") / count)
+
+
+def moving_median(values: Array, span: int) -> Array:
+    """The median of the `span` periods around each. An unknown cell repeats a neighbour, and the ends are mirrored."""
+    from scipy.ndimage import median_filter
+
+    half = span // 2
+    whole = fill(carry_forward(carry_forward(values)[:, ::-1])[:, ::-1])
+    whole = np.pad(whole, ((0, 0), (half, half)), "symmetric")
+    # SciPy has a much quicker method for one long row.
+    medians = median_filter(whole.ravel(), 2 * half + 1).reshape(whole.shape)
+    return np.asarray(medians[:, half : half + values.shape[1]])
+
+
+def known_quantile(values: Array, level: float, spare: int = 0) -> Array:
+    """[series] the known value at that level, but below the `spare` largest; NaN where none is known."""
+    count = (~np.isnan(values)).sum(axis=1)
+    place = np.maximum(np.minimum((level * count).astype(int), count - 1 - spare), 0)
+    return np.asarray(np.sort(values, axis=1)[np.arange(len(values)), place])
+
+
+def block_sums(values: Array, size: int) -> Array:
+    """[series, block] float32 sums of `size` periods each. The last block ends with the last period."""
+    if size == 1:
+        return values.astype(np.float32)
+    whole = np.zeros((len(values), -(-values.shape[1] // size) * size), np.float32)
+    whole[:, whole.shape[1] - values.shape[1] :] = values
+    return np.asarray(whole.reshape(-1, size) @ np.ones(size, np.float32)).reshape(len(values), -1)
+
+
+def from_blocks(blocks: Array, size: int, length: int) -> Array:
+    """[series, length] the value of the block that `block_sums` puts each period in."""
+    return blocks if size == 1 else blocks[:, (np.arange(length) + -length % size) // size]

@@ -11,11 +11,12 @@ from storecast.numerics.arrays import Array
 from storecast.panel.blanks import Blanks, fill_static
 from storecast.panel.dataset import Column, Dataset, padded
 from storecast.panel.demand import demand, freaks
+from storecast.panel.feasts import EASTER, easters
 from storecast.panel.panel import EVERYWHERE, Events, Panel
+from storecast.panel.quiet import quiet
 
 SHORT = 3
 """A series with at most this many known periods is forecast from similar ones."""
-_QUIET_DAYS = 371  # 53 weeks, so that a line which sells once a year has not stopped.
 
 
 @dataclass(frozen=True, order=True)
@@ -40,6 +41,11 @@ class Status(IntEnum):
     NEW = 1
     SHORT = 2
     STOPPED = 3
+    QUIET = 4
+    """It has ended within the last year. It stays in the panel, since how lines end is part of the history."""
+
+
+ENDED = (Status.STOPPED, Status.QUIET)
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,8 @@ class Cut:
     status: Array
     open: Array
     """[series, horizon] bool."""
+    resting: Array
+    """[series, horizon] bool: out of season, or on a weekday that it never has a row for."""
     holiday: Array
     """[series, horizon] bool."""
     rows: Array
@@ -63,10 +71,13 @@ def cut(dataset: Dataset, window: Window, short: int = SHORT) -> Cut:
     """Series that are new, stopped or have at most `short` points stay out of the panel, and so move no other."""
     past = demand(dataset, window.history)
     past[freaks(past)] = np.nan
-    status = _status(dataset, window, past, short)
-    rows = np.flatnonzero(status == Status.MODELLED)
+    status, resting = _status(dataset, window, past, short)
+    learned = np.isin(status, (Status.MODELLED, Status.QUIET)) & ((~np.isnan(past)).sum(axis=1) > short)
+    rows = np.flatnonzero(learned)
+    sales = past[rows]
+    sales[resting[rows, : window.history]] = np.nan
     blanks = Blanks(dataset if len(rows) == len(past) else dataset.take(rows), window.history, window.width)
-    panel = _panel(blanks, window, past[rows])
+    panel = _panel(blanks, window, sales)
 
     def ahead(stated: Array | None, modelled: Array, default: bool) -> Array:
         """A series outside the panel keeps the others' ordinary days, not their plans."""
@@ -81,25 +92,32 @@ def cut(dataset: Dataset, window: Window, short: int = SHORT) -> Cut:
         return flags
 
     is_open, holiday = ahead(dataset.open, panel.open, True), ahead(dataset.holiday, panel.holiday, False)
-    return Cut(window, past, status, is_open, holiday, rows, panel)
+    return Cut(window, past, status, is_open, resting[:, window.ahead].copy(), holiday, rows, panel)
 
 
-def _status(dataset: Dataset, window: Window, past: Array, short: int) -> Array:
+def _status(dataset: Dataset, window: Window, past: Array, short: int) -> tuple[Array, Array]:
+    """[series] `Status`, and [series, period] `Quiet.resting`."""
     known = ~np.isnan(past)
-    quiet_from = max(0, window.history - int(np.ceil(_QUIET_DAYS / dataset.periods.days)))
-    stopped = known[:, :quiet_from].any(axis=1) & ~(np.abs(past[:, quiet_from:]) > 0).any(axis=1)
+    # A silence says nothing while the series is closed, out of stock or excluded, or while no series has a row.
+    could_sell = np.repeat(known.any(axis=0, keepdims=True), len(past), axis=0)
     if dataset.unknown is not None:
-        # A year out of stock, or excluded, says nothing about demand.
-        masked = dataset.unknown[:, quiet_from : window.history].any(axis=1)
-        stopped &= known[:, quiet_from:].any(axis=1) | ~masked
-    if dataset.open is not None:
-        stated = padded(dataset.open, window.width) == 1
-        planned = window.width > dataset.length
-        reopens = stated[:, window.ahead].any(axis=1)
-        stopped &= ~(reopens & (planned | ~stated[:, quiet_from : window.history].any(axis=1)))
+        could_sell &= ~padded(dataset.unknown, window.history, False)
+    stated = None if dataset.open is None else padded(dataset.open, window.width)
+    if stated is not None:
+        could_sell &= stated[:, : window.history] != 0
+    found = quiet(past, could_sell, dataset.periods, window.horizon)
+    ended, resting = found.ended, found.resting
+    if stated is not None:
+        opens = stated == 1
+        silent = np.arange(window.history) >= window.history - found.silence[:, None]
+        # In a backtest, a row that says "open" is news only where the silence had no such rows.
+        news = (window.width > dataset.length) | ~(opens[:, : window.history] & silent).any(axis=1)
+        ended = ended & ~(news & opens[:, window.ahead].any(axis=1))
+        resting[:, window.ahead] &= ~(opens[:, window.ahead] & (window.width > dataset.length))
     count = known.sum(axis=1)
-    cases = [count == 0, stopped, count <= short]
-    return np.select(cases, [Status.NEW, Status.STOPPED, Status.SHORT], Status.MODELLED).astype(np.int8)
+    cases = [count == 0, ended & found.for_a_year, ended, count <= short]
+    kinds = [Status.NEW, Status.STOPPED, Status.QUIET, Status.SHORT]
+    return np.select(cases, kinds, Status.MODELLED).astype(np.int8), resting
 
 
 def _flag(blanks: Blanks, stated: Array | None, default: bool) -> Array:
@@ -124,6 +142,7 @@ def _panel(blanks: Blanks, window: Window, past: Array) -> Panel:
         group=hierarchy.groups.codes,
         region=regions.codes,
         events=_events(dataset, window, [name or "" for (name,) in regions.labels.rows()]),
+        price=dataset.price,
     )
 
 
@@ -133,7 +152,15 @@ def _events(dataset: Dataset, window: Window, regions: list[str]) -> Events:
         periods.last_day(-periods.year), periods.last_day(window.width + periods.year)
     )
     here = pl.col("region").is_null() | pl.col("region").is_in(pl.Series(regions, dtype=pl.String).implode())
-    events = dataset.events.filter(span & here).unique().sort("day", "name", "region")
+    events = dataset.events
+    if dataset.easter:
+        sundays = easters(
+            dataset.easter, range(periods.first.year - 1, periods.last_day(window.width).year + 2)
+        )
+        events = pl.concat(
+            [events, pl.DataFrame({"name": EASTER, "day": sundays, "region": None}, events.schema)]
+        )
+    events = events.filter(span & here).unique().sort("day", "name", "region")
     codes = {region: code for code, region in enumerate(regions)}
     names, kinds = np.unique(events["name"].to_numpy(), return_inverse=True)
     places = np.array([codes.get(region, EVERYWHERE) for region in events["region"]], np.int32)

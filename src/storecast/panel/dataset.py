@@ -11,6 +11,7 @@ from storecast.numerics.arrays import Array
 from storecast.panel.hierarchy import Hierarchy
 from storecast.panel.periods import Periods
 
+Easter = Literal["western", "orthodox"]
 EVENT_SCHEMA = pl.Schema({"name": pl.String, "day": pl.Date, "region": pl.String})
 
 
@@ -54,6 +55,10 @@ class Dataset:
     """Public holidays and the user's events; a null region means everywhere, and others match the series'."""
     date_order: str | None = None
     """How the sales write dates such as 03/04, where that had to be settled."""
+    easter: Easter | None = "western"
+    """The reckoning that the country keeps Easter by; None if it keeps none."""
+    price: str | None = None
+    """The known column that is the selling price."""
     inputs: dict[str, str] = field(default_factory=dict)
     """Each input file's location and fingerprint."""
     notes: tuple[str, ...] = ()

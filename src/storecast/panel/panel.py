@@ -51,6 +51,8 @@ class Panel:
     region: Array
     """[series] codes."""
     events: Events
+    price: str | None = None
+    """The known column that is the selling price."""
 
     def __len__(self) -> int:
         return len(self.sales)
@@ -77,6 +79,12 @@ class Panel:
     def future(self) -> Array:
         """bool: the open cells of the horizon, which a forecast fills."""
         return np.asarray(self.open & (np.arange(self.width) >= self.history))
+
+    def without_plan(self) -> Self:
+        """The known columns, `open` and `holiday` end with the history."""
+        past = slice(self.history)
+        known = {name: replace(column, values=column.values[:, past]) for name, column in self.known.items()}
+        return replace(self, open=self.open[:, past], holiday=self.holiday[:, past], known=known)
 
     def take(self, rows: Array) -> Self:
         """The panel of the series at `rows`. Codes keep their values."""

@@ -5,7 +5,7 @@ import numpy as np
 from storecast.combine.blend import Combiner, ModelForecast
 from storecast.combine.fallback import with_fallbacks
 from storecast.combine.ranges import floored, ranges
-from storecast.panel.cut import Status, Window
+from storecast.panel.cut import ENDED, Window
 
 
 def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
@@ -14,7 +14,7 @@ def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
     settings = request.config.forecast
     rehearsed, forecast = combiner.blended(name, window)
     forecast, fallback = with_fallbacks(forecast, state, request.dataset.hierarchy)
-    forecast = np.where(state.open & (state.status != Status.STOPPED)[:, None], forecast, 0.0)
+    forecast = np.where(state.open & ~np.isin(state.status, ENDED)[:, None], forecast, 0.0)
     forecast = floored(forecast, settings.allow_negative)
     errors = combiner.past_errors(window, rehearsed, forecast) if settings.quantiles else None
     quantiles = ranges(forecast, errors, state.roughness, settings) if errors else {}

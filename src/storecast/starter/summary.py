@@ -103,6 +103,7 @@ def _statuses(dataset: Dataset, horizon: int) -> Iterator[tuple[str, str]]:
         ("New series", Status.NEW, "no history; forecast from similar series"),
         ("Short series", Status.SHORT, f"at most {SHORT} values; forecast from similar series"),
         ("Stopped series", Status.STOPPED, "no sales for over a year; forecast as zero"),
+        ("Quiet series", Status.QUIET, "silent for too long to be chance; forecast as zero"),
     ):
         rows = np.flatnonzero(status == kind)
         examples = "; ".join(_series(dataset, row) for row in rows[: EXAMPLES - 1].tolist())

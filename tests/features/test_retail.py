@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from storecast.features.retail import holiday_periods, pay_days, since, until
+from storecast.features.retail import holiday_periods, pay_day_columns, since, until
 from storecast.panel.dataset import EVENT_SCHEMA
 from tests.synthetic import make_dataset, make_panel
 
@@ -19,7 +19,8 @@ def test_a_holiday_counts_in_the_week_that_contains_it_and_only_in_its_region():
 
 
 def test_pay_day_moves_to_friday_when_a_month_ends_on_a_weekend():
-    assert np.datetime64("2020-05-29") in pay_days(make_panel(make_dataset("daily")))
+    panel = make_panel(make_dataset("daily"))
+    assert np.datetime64("2020-05-29") in panel.dates[pay_day_columns(panel)[-3] > 0]
 
 
 def test_counters_count_to_the_nearest_other_occurrence_up_to_a_limit():

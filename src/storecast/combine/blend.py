@@ -1,6 +1,6 @@
 """Phase two of a run: stored fits become one model's blended and bounded forecast, and its record of errors."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cache
 
@@ -53,16 +53,27 @@ class Combiner:
         needs = dict.fromkeys(NeededFit(learner, window) for learner, _ in parts for window in windows)
         return [self._fit(batch.fit) for need in needs for batch in self.plan.batches[need]]
 
+    def drivers(self, name: str, window: Window) -> dict[str, Array]:
+        """[series, horizon] the `Prediction.drivers` of the model's first learner; 0 for series outside its panel."""
+        (learner, _), *_ = learners(self.plan.request.models[name], self._frequency)
+        shape = (len(self.plan.request.dataset.keys), window.horizon)
+        drivers: dict[str, Array] = defaultdict(lambda: np.zeros(shape, np.float32))
+        for batch in self.plan.batches[NeededFit(learner, window)]:
+            for driver, values in self._fit(batch.fit).drivers.items():
+                drivers[driver][batch.rows] = values
+        return dict(drivers)
+
     def _columns(self, model: Model, window: Window, learns: str) -> Array:
         """[series, column] the rehearsals and then the horizon; NaN where there is no forecast."""
         if isinstance(model, Learner):
             earlier = rehearsal_needs(model, self.plan.rehearsals(window), learns == "per_series")
             rehearsed = bool(self._settings.quantiles) or learns != "nothing"
             blocks = [self._matrix(need, rehearsed) for need in earlier]
-            return np.hstack([*blocks, self._matrix(NeededFit(model, window), True)])
+            return np.concatenate([*blocks, self._matrix(NeededFit(model, window), True)], axis=-1)
         assert isinstance(model, Blend)
         learns = the_more(learns, model.learns)
-        parts = np.stack([self._columns(part, window, learns) for part in model.parts(self._frequency)])
+        columns = (self._columns(part, window, learns) for part in model.parts(self._frequency))
+        parts = np.concatenate([each if each.ndim == 3 else each[None] for each in columns])
         actual = np.full(parts.shape[1:], np.nan)
         if window in self.plan.rehearsed and model.learns != "nothing":
             actual[:, : -window.horizon] = self.plan.rehearsed[window].reshape(len(actual), -1)
@@ -79,11 +90,12 @@ class Combiner:
         return blended
 
     def _matrix(self, need: NeededFit, fitted: bool) -> Array:
-        forecast = np.full((len(self.plan.request.dataset.keys), need.window.horizon), np.nan)
+        members = (need.model.members,) * (need.model.members > 1)
+        forecast = np.full((*members, len(self.plan.request.dataset.keys), need.window.horizon), np.nan)
         if not fitted:
             return forecast
         for batch in self.plan.batches[need]:
-            forecast[batch.rows] = self._fit(batch.fit).forecast
+            forecast[..., batch.rows, :] = self._fit(batch.fit).forecast
         bound = _TIMES_PEAK * self.plan.states[need.window].peak[:, None]
         return floored(np.clip(forecast, -bound, bound), self._settings.allow_negative)
 

@@ -10,8 +10,9 @@ from storecast.combine.fallback import REASONS
 from storecast.engine.jobs import Fit
 from storecast.models.base import key_feature
 from storecast.numerics.arrays import Array
+from storecast.panel.cleaning import CAUSES, Changes
 from storecast.panel.cut import Window
-from storecast.panel.dataset import Dataset
+from storecast.panel.dataset import Dataset, padded
 
 _IMPORTANCE = pl.Schema({"model": pl.String, "feature": pl.String, "gain": pl.Float64, "splits": pl.Float64})
 
@@ -56,6 +57,22 @@ def forecast_table(labels: pl.DataFrame, predicted: ModelForecast, cells: Array)
 def imputed_table(dataset: Dataset, filled: tuple[Array, Array, Array] | None) -> pl.DataFrame:
     series, periods, values = filled or (np.zeros(0, int), np.zeros(0, int), np.zeros(0))
     return cell_labels(dataset, series, periods).with_columns(pl.Series("imputed", values))
+
+
+def cleaned_table(dataset: Dataset, changes: Changes | None) -> pl.DataFrame:
+    series, periods, values, causes = changes or (
+        np.zeros(0, int),
+        np.zeros(0, int),
+        np.zeros(0),
+        np.zeros(0, int),
+    )
+    return cell_labels(dataset, series, periods).with_columns(
+        pl.Series(
+            "actual", padded(dataset.sales, periods.max(initial=0) + 1)[series, periods], nan_to_null=True
+        ),
+        pl.Series("value", values, nan_to_null=True),
+        pl.Series("reason", CAUSES).gather(causes),
+    )
 
 
 def importance_table(dataset: Dataset, fits: Mapping[str, Iterable[Fit]]) -> pl.DataFrame:

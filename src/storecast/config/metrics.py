@@ -19,6 +19,11 @@ class Aim:
     holiday_weight: float = 1.0
     """Less than the metric's own, as a few holidays a year would otherwise decide the whole fit."""
 
+    @property
+    def level_power(self) -> float:
+        """Like `size_power`, for a series' own busy and slack periods. A mean adds up only if they count in full."""
+        return 1 if self.centre == "mean" else self.size_power
+
 
 @dataclass(frozen=True)
 class Metric:

@@ -1,8 +1,8 @@
 """One unit of parallel work: fit one model to one batch of partitions. Paths in, a path out."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Self
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from storecast.engine.cache import read_arrays, write_arrays
 from storecast.engine.staging import unpack
-from storecast.models.base import Learner
+from storecast.models.base import Forecaster, Learner, Prediction
 from storecast.numerics.arrays import Array
 from storecast.panel.panel import Panel
 
@@ -28,6 +28,10 @@ class Job:
     """Where the result goes."""
     cost: float
     """Rough seconds on one core."""
+    state: str | None = None
+    """Where a `Forecaster` keeps what it learned, for other plans to use."""
+    learned: bool = False
+    """Whether that is there already."""
 
 
 Map = Callable[[Sequence[Job]], None]
@@ -37,11 +41,13 @@ Map = Callable[[Sequence[Job]], None]
 @dataclass(frozen=True)
 class Fit:
     forecast: Array
-    """[series, horizon]; NaN where the model gave no answer."""
+    """[series, horizon], or that for each member; NaN where the model gave no answer."""
     importance: dict[str, tuple[float, float]]
     errors: list[str]
     """The message of each partition that failed."""
     seconds: float
+    drivers: Mapping[str, Array] = field(default_factory=dict)
+    """See `Prediction.drivers`."""
 
     def write(self, location: str) -> None:
         arrays = {
@@ -50,6 +56,8 @@ class Fit:
             "importance": np.array(list(self.importance.values()), float),
             "errors": np.array(self.errors, str),
             "seconds": np.array(self.seconds),
+            "driver_names": np.array(list(self.drivers), str),
+            "drivers": np.array(list(self.drivers.values()), np.float32),
         }
         write_arrays(location, arrays)
 
@@ -59,12 +67,15 @@ class Fit:
         importance = dict(
             zip(arrays["features"].tolist(), map(tuple, arrays["importance"].tolist()), strict=True)
         )
-        return cls(arrays["forecast"], importance, arrays["errors"].tolist(), float(arrays["seconds"]))
+        drivers = dict(zip(arrays["driver_names"].tolist(), arrays["drivers"], strict=True))
+        return cls(
+            arrays["forecast"], importance, arrays["errors"].tolist(), float(arrays["seconds"]), drivers
+        )
 
 
 def run_job(job: Job) -> None:
     start = time.perf_counter()
-    fit = _fit(job.model, _leave_out(unpack(read_arrays(job.panel)), job.model.leave_out))
+    fit = _fit(job, _leave_out(unpack(read_arrays(job.panel)), job.model.leave_out))
     replace(fit, seconds=time.perf_counter() - start).write(job.fit)
 
 
@@ -89,13 +100,23 @@ def _leave_out(panel: Panel, first: int | None) -> Panel:
     return panel
 
 
-def _fit(model: Learner, panel: Panel) -> Fit:
+def _predict(job: Job, panel: Panel) -> Prediction:
+    if not (job.state and isinstance(job.model, Forecaster)):
+        return job.model.predict(panel, panel.future)
+    if job.learned:
+        return job.model.forecast(read_arrays(job.state), panel)
+    write_arrays(job.state, state := job.model.fit(panel.without_plan()))
+    return job.model.forecast(state, panel)
+
+
+def _fit(job: Job, panel: Panel) -> Fit:
     """A batch that raises is halved until the partitions at fault stand alone."""
-    forecast, wanted = np.full((len(panel), panel.horizon), np.nan), panel.future
+    model, wanted = job.model, panel.future
+    forecast = np.full((model.members,) * (model.members > 1) + (len(panel), panel.horizon), np.nan)
     if not wanted.any():
         return Fit(forecast, {}, [], 0)
     try:
-        prediction = model.predict(panel, wanted)
+        prediction = _predict(job, panel)
     except (ArithmeticError, LookupError, RuntimeError, ValueError) as error:
         codes = partitions(model, panel)
         distinct = np.unique(codes)
@@ -104,9 +125,10 @@ def _fit(model: Learner, panel: Panel) -> Fit:
         errors = []
         lower = codes < distinct[len(distinct) // 2]
         for rows in (lower, ~lower):
-            half = _fit(model, panel.take(rows))
-            forecast[rows] = half.forecast
+            half = _fit(replace(job, state=None), panel.take(rows))
+            forecast[..., rows, :] = half.forecast
             errors += half.errors
         return Fit(forecast, {}, errors, 0)
-    forecast[wanted[:, panel.history :]] = prediction.values
-    return Fit(np.where(np.isfinite(forecast), forecast, np.nan), dict(prediction.importance), [], 0)
+    forecast[..., wanted[:, panel.history :]] = prediction.values
+    forecast[~np.isfinite(forecast)] = np.nan
+    return Fit(forecast, dict(prediction.importance), [], 0, prediction.drivers)

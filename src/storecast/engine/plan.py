@@ -3,6 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from math import ceil
@@ -16,8 +17,9 @@ from storecast.engine.rehearsals import rehearsals
 from storecast.engine.request import Request
 from storecast.engine.series_state import SeriesState
 from storecast.engine.staging import fit_key, pack, panel_key
-from storecast.models.base import Blend, Learner, Model
+from storecast.models.base import Blend, Forecaster, Learner, Model
 from storecast.numerics.arrays import Array, dense_codes
+from storecast.panel.cleaning import Changes, clean
 from storecast.panel.cut import Cut, Window, cut
 from storecast.panel.dataset import padded
 from storecast.panel.panel import Panel
@@ -29,6 +31,8 @@ _BATCH_CELLS = 4_000_000
 _REHEARSAL_SECONDS = 1.0
 _REHEARSAL_SHARE = 0.03
 _REHEARSAL_SERIES = 30
+_PREDICTING = 0.15  # Of the time of a whole fit.
+_AT_ONCE = 2  # Windows that are cut and cleaned side by side. Each holds a copy of the history.
 
 
 @dataclass(frozen=True)
@@ -79,20 +83,28 @@ class Plan:
     """[series, rehearsal, lead] the demand in a window's rehearsals, as its own as-of date knew it."""
     imputed: tuple[Array, Array, Array] | None = None
     """The series, period and value of each cell that was filled in the last window."""
+    cleaned: Changes | None = None
+    """What cleaning changed in the last window, if a model asked for it."""
     _staged: set[str] = field(default_factory=set)
 
     def prepare(self) -> None:
-        for window, needs in sorted(self._needs().items()):
-            known = cut(self.request.dataset, window)
-            self.states[window] = SeriesState.of(known, self.request.dataset.periods)
-            if window in self.request.windows:
-                self._keep_rehearsed(known)
-            panel = self._imputed(known) if self.request.config.forecast.impute else known.panel
-            keys: dict[bytes, str] = {}
+        needs = sorted(self._needs().items())
+        with ThreadPoolExecutor(min(self.request.config.run.workers or _AT_ONCE, _AT_ONCE)) as threads:
+            for jobs in threads.map(lambda pair: self._prepare(*pair), needs):
+                self.jobs |= jobs
+
+    def _prepare(self, window: Window, needs: dict[NeededFit, str]) -> dict[str, Job]:
+        known, jobs = cut(self.request.dataset, window), dict[str, Job]()
+        self.states[window] = SeriesState.of(known, self.request.dataset.periods)
+        if window in self.request.windows:
+            self._keep_rehearsed(known)
+        panel = self._imputed(known) if self.request.config.forecast.impute else known.panel
+        for cleans in sorted({need.model.clean for need in needs}):
+            seen, keys = self._cleaned(known, panel) if cleans and len(panel) else panel, dict[bytes, str]()
             for need, name in needs.items():
-                self.batches[need] = (
-                    list(self._batch(need, name, panel, known.rows, keys)) if len(panel) else []
-                )
+                if need.model.clean == cleans:
+                    self.batches[need] = list(self._batch(need, name, seen, known.rows, keys, jobs))
+        return jobs
 
     def rehearsals(self, window: Window) -> tuple[Window, ...]:
         return rehearsals(self.request.dataset.periods, window)
@@ -120,13 +132,31 @@ class Plan:
         panel = known.panel
         filled = impute(panel) if len(panel) else panel.past
         series, period = np.nonzero(np.isnan(panel.past) & ~np.isnan(filled))
-        self.imputed = known.rows[series], period, filled[series, period]
+        if known.window == self.request.windows[-1]:
+            self.imputed = known.rows[series], period, filled[series, period]
         return replace(panel, sales=padded(filled, panel.width))
 
+    def _cleaned(self, known: Cut, panel: Panel) -> Panel:
+        cleaned = clean(panel)
+        if known.window == self.request.windows[-1]:
+            series, period = cells = np.nonzero(cleaned.causes)
+            self.cleaned = Changes(
+                known.rows[series], period, cleaned.panel.sales[cells], cleaned.causes[cells]
+            )
+        return cleaned.panel
+
     def _batch(
-        self, need: NeededFit, name: str, panel: Panel, rows: Array, keys: dict[bytes, str]
+        self,
+        need: NeededFit,
+        name: str,
+        panel: Panel,
+        rows: Array,
+        keys: dict[bytes, str],
+        jobs: dict[str, Job],
     ) -> Iterator[Batch]:
         """`keys` remembers the parts of this panel that other models have hashed."""
+        if not len(panel):
+            return
         cost = need.model.cost(panel)
         parts = _parts(need, panel, cost, self._lots[rows])
         for number, part in enumerate(parts, 1):
@@ -134,14 +164,25 @@ class Plan:
             if (mark := part.tobytes()) not in keys:
                 keys[mark] = panel_key(packed())
             fit, staged = self.cache.fit(fit_key(keys[mark], need.model)), self.cache.panel(keys[mark])
-            if fit not in self.jobs and not self.cache.has(fit):
+            if fit not in jobs and not self.cache.has(fit):
                 if staged not in self._staged:
                     write_arrays(staged, packed())
                     self._staged.add(staged)
                 place = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
                 title = f"{name} as of {need.window.as_of}{place}"
-                self.jobs[fit] = Job(title, need.model, staged, fit, cost * len(part) / len(panel))
+                jobs[fit] = self._resumable(
+                    Job(title, need.model, staged, fit, cost * len(part) / len(panel)), need, panel, part
+                )
             yield Batch(rows[part], fit)
+
+    def _resumable(self, job: Job, need: NeededFit, panel: Panel, part: Array) -> Job:
+        """A forecast may be asked for again under another plan, so its model keeps what it learned of the past."""
+        replanned = self.request.windows == (need.window,) and (panel.known or not panel.open.all())
+        if not (replanned and isinstance(job.model, Forecaster)):
+            return job
+        state = self.cache.fit(fit_key(panel_key(_packed(panel.without_plan(), part)), job.model))
+        learned = self.cache.has(state)
+        return replace(job, state=state, learned=learned, cost=job.cost * (_PREDICTING if learned else 1))
 
     @cached_property
     def _lots(self) -> Array:

@@ -28,6 +28,7 @@ def pack(panel: Panel) -> dict[str, Array]:
         "first": np.array(periods.first, "datetime64[D]"),
         "label": np.array(periods.label),
         "history": np.array(panel.history),
+        "price": np.array(panel.price or ""),
         "event_names": np.array(events.names, str),
         "event_kinds": events.kinds,
         "event_days": events.days,
@@ -51,6 +52,7 @@ def unpack(arrays: Mapping[str, Array]) -> Panel:
     return Panel(
         periods=Periods(*(arrays[name].item() for name in ("frequency", "first", "label"))),
         history=int(arrays["history"]),
+        price=arrays["price"].item() or None,
         known=columns("known"),
         static=columns("static"),
         events=Events(tuple(arrays["event_names"].tolist()), *occurrences),

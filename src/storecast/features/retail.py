@@ -1,11 +1,10 @@
-"""The retail calendar: holidays, Easter and pay days, each placed in the period that contains it."""
+"""The retail calendar: feasts, holidays and pay days, each placed in the periods that contain it."""
 
 import numpy as np
-from dateutil.easter import easter
 
 from storecast.numerics.arrays import Array
+from storecast.panel.feasts import LULL_DAYS, RUN_UP_DAYS, Feast
 from storecast.panel.panel import EVERYWHERE, Panel
-from storecast.panel.periods import Periods
 
 Span = tuple[int, int]
 """The first and the last day, counted from an event."""
@@ -17,10 +16,14 @@ _AROUND_EVENT: dict[str, tuple[Span, ...]] = {
     "weekly": ((-6, -1), (0, 1)),
     "monthly": ((-10, 0),),
 }
-_AROUND_EASTER: dict[str, tuple[Span, ...]] = {
-    "daily": ((-48, -48), (-13, -7), (-6, -4), (-3, -3), (-2, -2), (-1, -1), (0, 0), (1, 1), (2, 6)),
-    "weekly": ((-29, -23), (-22, -16), (-15, -9), (-8, -2), (-1, 0), (1, 6), (7, 13)),
-    "monthly": ((-10, 0),),
+# Run-ups and lulls of several lengths. They overlap, and the data chooses among them.
+_AROUND_FEAST: dict[str, tuple[Span, ...]] = {
+    "daily": (
+        *((-days, -1) for days in (RUN_UP_DAYS, 21, 14, 10, 6, 3, 2, 1)),
+        *((0, days) for days in (0, 1, 3, 6, LULL_DAYS)),
+    ),
+    "weekly": ((-RUN_UP_DAYS, -1), (-22, -1), (-15, -1), (-8, -2), (-1, 0), (1, 6), (7, LULL_DAYS)),
+    "monthly": ((-RUN_UP_DAYS, -1), (-10, -1), (0, 6)),
 }
 # Wages and benefits arrive at the turn of the month and in its middle. Negative days count from its end.
 _PAY_DAYS: dict[str, tuple[Span, ...]] = {
@@ -30,45 +33,34 @@ _PAY_DAYS: dict[str, tuple[Span, ...]] = {
 }
 
 
-def easters(panel: Panel) -> Array:
-    """datetime64[D] Easter Sundays, from a year before the panel to a year after."""
-    years = range(panel.periods.first.year - 1, panel.periods.last_day(panel.width).year + 2)
-    return np.array([easter(year) for year in years], "datetime64[D]")
-
-
-def easter_columns(panel: Panel) -> list[Array]:
-    """[period] for each span of days around Easter."""
-    return [_share(panel, easters(panel), span) for span in _AROUND_EASTER[panel.periods.frequency]]
-
-
 def pay_day_columns(panel: Panel) -> list[Array]:
     """[period] for each span of days in the month."""
-    turns = _month_starts(panel)
+    first, last = panel.periods.starts(np.array([0, panel.width])).astype("datetime64[M]")
+    turns = np.arange(first, last + 2).astype("datetime64[D]")
     columns = [_share(panel, turns, span) for span in _PAY_DAYS[panel.periods.frequency]]
     if panel.periods.frequency == "daily":
-        columns += [_share(panel, pay_days(panel), (day, day)) for day in (-1, 0, 1)]
+        last_weekdays = np.busday_offset(turns - 1, 0, "backward")
+        columns += [_share(panel, last_weekdays, (day, day)) for day in (-1, 0, 1)]
         columns.append(_share(panel, np.busday_offset(turns, 0, "forward"), (0, 0)))
     return columns
 
 
-def pay_days(panel: Panel) -> Array:
-    """datetime64[D] each month's last weekday."""
-    return np.busday_offset(_month_starts(panel) - 1, 0, "backward")
-
-
-def event_columns(panel: Panel) -> list[Array]:
+def event_columns(panel: Panel, feasts: list[Feast]) -> list[Array]:
     """For each event and span of days around it: [period], or [series, period] if it differs by region.
 
-    The commonest events have columns of their own, and the rest share some.
+    The major `feasts` and the commonest other events have columns of their own, and the rest share some.
     """
     events, frequency = panel.events, panel.periods.frequency
-    # Easter has its own spans. For weeks and months, last year's like period holds what falls on a fixed date.
-    needed = ~np.isin(events.days, easters(panel)[:, None] + np.arange(-3, 2))
+    regional = np.isin(events.kinds, events.kinds[events.regions != EVERYWHERE])
+    major = [
+        feast for feast in feasts if feast.major and not regional[np.isin(events.kinds, feast.kinds)].all()
+    ]
+    columns = [_share(panel, feast.days, span) for feast in major for span in _AROUND_FEAST[frequency]]
+    needed = ~np.isin(events.kinds, [kind for feast in major for kind in feast.kinds])
+    # For weeks and months, last year's like period holds what falls on a fixed date.
     if frequency != "daily":
         in_lieu = np.array(["observed" in name for name in events.names], bool)
         needed &= ~_on_fixed_date(events.kinds, events.days) & ~in_lieu[events.kinds]
-    regional = np.isin(events.kinds, events.kinds[events.regions != EVERYWHERE])
-    columns = []
     for chosen in _by_name(events.kinds, needed & ~regional, _MOST_NAMES):
         columns += [_share(panel, events.days[chosen], span) for span in _AROUND_EVENT[frequency]]
     for chosen in _by_name(events.kinds, needed & regional, _MOST_REGIONAL_NAMES):
@@ -79,13 +71,6 @@ def event_columns(panel: Panel) -> list[Array]:
 def holiday_periods(panel: Panel) -> Array:
     """[series, period] bool: the period contains one of the series' holidays or events."""
     return np.asarray(_by_region(panel, np.ones(len(panel.events.days), bool), (0, 0)) > 0)
-
-
-def days_from(periods: Periods, width: int, days: Array) -> Array:
-    """[period] the signed days from the nearest of the sorted `days` to each period's last day."""
-    ends = periods.ends(np.arange(width))
-    gaps = (ends[:, None] - days).astype(np.int32)
-    return np.asarray(gaps[np.arange(width), np.abs(gaps).argmin(axis=1)])
 
 
 def since(happened: Array, most: int) -> Array:
@@ -99,11 +84,6 @@ def since(happened: Array, most: int) -> Array:
 def until(happens: Array, most: int) -> Array:
     """[series, period] the periods until the next later one in which it `happens`, up to `most`."""
     return since(happens[:, ::-1], most)[:, ::-1]
-
-
-def _month_starts(panel: Panel) -> Array:
-    first, last = panel.periods.starts(np.array([0, panel.width])).astype("datetime64[M]")
-    return np.arange(first, last + 2).astype("datetime64[D]")
 
 
 def _share(panel: Panel, days: Array, span: Span) -> Array:

@@ -18,9 +18,22 @@ Partition = Literal["series", "group", "pool", "all"]
 @dataclass(frozen=True)
 class Prediction:
     values: Array
-    """One for each wanted cell, in the order of `matrix[wanted]`; NaN where the model has no answer."""
+    """One for each wanted cell, in the order of `matrix[wanted]`; NaN where the model has no answer.
+
+    A learner with several `members` gives a row for each.
+    """
     importance: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Each feature's gain and number of splits, from models that have them."""
+    drivers: Mapping[str, Array] = field(default_factory=dict)
+    """[series, lead] in units, from models that can tell: `BASE`, and what each driver adds to it.
+
+    A known column's name is in double quotes, so that it is never mistaken for one of the model's own.
+    """
+
+
+BASE = "base"
+State = dict[str, Array]
+"""What a `Forecaster` has learned."""
 
 
 def key_feature(number: int) -> str:
@@ -43,7 +56,11 @@ class Learner(Model):
     """True if fitting is mostly Python, so that only processes run it in parallel."""
     fills_gaps: ClassVar[bool] = True
     """False if it predicts only the horizon, and not cells inside the history."""
+    members: ClassVar[int] = 1
+    """More than 1 if it makes several forecasts at once, for a blend to choose among."""
 
+    clean: bool = False
+    """Learn from a history without its one-off orders, returns, disruptions and steps."""
     seed: int = Field(0, ge=0, lt=2**31)
     leave_out: int | None = Field(None, ge=0, le=9)
     """Hide every tenth period of history, starting at this one; repeats of a model differ by it."""
@@ -66,6 +83,23 @@ class Learner(Model):
         """Fit on the known cells of `panel.sales`, and predict those where the bool matrix `wanted` holds."""
 
 
+class Forecaster(Learner):
+    """A learner that fits on the past alone, so that another plan costs only another prediction."""
+
+    fills_gaps: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, past: Panel) -> State:
+        """`past` is `Panel.without_plan`."""
+
+    @abstractmethod
+    def forecast(self, state: State, panel: Panel) -> Prediction:
+        """For the cells of `panel.future`."""
+
+    def predict(self, panel: Panel, wanted: Array) -> Prediction:
+        return self.forecast(self.fit(panel.without_plan()), panel)
+
+
 class Blend(Model):
     """A model made of other models."""
 
@@ -84,7 +118,7 @@ class Blend(Model):
 
     @abstractmethod
     def combine(self, forecasts: Array, actual: Array, weight: Array) -> Array:
-        """[series, column] from the parts' `forecasts`, which are [part, series, column].
+        """[series, column] from `forecasts`, which are [member of a part, series, column].
 
         The columns are the rehearsals that ended by the as-of date, then the horizon. `actual` is NaN in the
         horizon and wherever it or a part is unknown. `weight` is what each cell's error is multiplied by in

@@ -51,6 +51,7 @@ def run_forecast(request: Request, cache: FitCache, map_jobs: Map) -> RunTables:
         "totals": totals_table(dataset, predictions[0], cells, settings),
         "horizon_totals": horizon_table(dataset, predictions[0], cells, settings),
         "imputed": tables.imputed_table(dataset, plan.imputed),
+        "cleaned": tables.cleaned_table(dataset, plan.cleaned),
     }
     return _result(plan, combiner, made)
 

@@ -7,8 +7,7 @@ from dateutil.easter import easter
 
 import storecast
 from benchmarks.datasets import CONTESTS
-from storecast.models.auto import Auto
-from storecast.models.auto.member import Member
+from storecast.models.auto import Auto, Members
 from storecast.panel.dataset import EVENT_SCHEMA, Column
 from storecast.panel.periods import Periods
 from tests.synthetic import make_dataset, make_panel
@@ -20,13 +19,11 @@ def noisy(expected, seed=0):
     return expected * np.random.default_rng(seed).lognormal(0, 0.03, expected.shape)
 
 
-def predicted(sales, frequency="weekly", horizon=8, metric="wape", rounds=0, **fields):
+def predicted(sales, frequency="weekly", horizon=8, metric="wape", **fields):
     dataset = make_dataset(frequency, len(sales) // 2, sales=sales, **{"known": {}, **fields})
     panel = make_panel(dataset, horizon)
     return (
-        Member(metric=metric, rounds=rounds, examples=20_000)
-        .predict(panel, panel.future)
-        .values.reshape(-1, horizon)
+        Members(metric=metric).lighter().predict(panel, panel.future).values.mean(axis=0).reshape(-1, horizon)
     )
 
 
@@ -59,8 +56,8 @@ def test_a_price_cut_sells_what_earlier_ones_did():
 def test_slow_sellers_get_their_mean_by_default_and_their_median_under_absolute_error():
     rates = np.random.default_rng(0).uniform(0.05, 0.4, (200, 1))
     sales = np.random.default_rng(1).poisson(rates, (200, 400)).astype(float)
-    assert predicted(sales, "daily", 28, "rmsse", rounds=50).mean() == pytest.approx(rates.mean(), rel=0.05)
-    assert predicted(sales, "daily", 28, "mae", rounds=100).mean() < 0.3 * rates.mean()
+    assert predicted(sales, "daily", 28, "rmsse").mean() == pytest.approx(rates.mean(), rel=0.05)
+    assert predicted(sales, "daily", 28, "mae").mean() < 0.3 * rates.mean()
 
 
 def test_the_blend_leans_toward_the_member_that_did_best_in_rehearsals():

@@ -1,41 +1,84 @@
 """What weekdays, pay days, holidays, closures and known columns do to log sales."""
 
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 
+from storecast.features.drivers import HOLIDAYS, NEIGHBOURS, Term
 from storecast.models.auto.pooling import pooled_ridge, shared_correlation
-from storecast.numerics.arrays import Array, fill, known_mean, moving_mean
+from storecast.numerics.arrays import Array, divide, fill, known_mean, moving_mean
 from storecast.numerics.ridge import fitted
 
 _OUTLYING = 1.5
+"""Errors beyond this many deviations weigh less: Huber's usual choice."""
 
 
-def effects(past: Array, columns: list[Array], groups: Array, span: int, width: int) -> Array:
-    """[series, width] the effects of `columns`, each [period] or [series, period], with a mean of 0 in the `past`.
+@dataclass(frozen=True)
+class Effects:
+    terms: list[Term]
+    slopes: Array
+    """[series, term]."""
 
-    Both sides lose their moving mean over `span` periods first, so that level and season need no columns.
-    """
-    if not columns:
-        return np.zeros((len(past), width), np.float32)
-    history, blank = past.shape[1], 0 * past
-    shared = np.array([x for x in columns if x.ndim == 1], np.float32).reshape(-1, width).T
-    own = [x for x in columns if x.ndim == 2]
-    local_shared = detrended(shared[:history].T, span).T
-    local_own = [fill(detrended(x[:, :history] + blank, span)) for x in own]
-    residual = target = detrended(past, span)
-    # The second pass knows each series' real noise, and which cells are outliers.
-    for _ in range(2):
-        usual = noise(residual)[:, None]
-        weight = fill(1 / (usual * np.maximum(usual, np.abs(residual) / _OUTLYING)))
-        correlation = shared_correlation(residual / usual, groups)
-        coefficients = pooled_ridge(local_shared, local_own, target, weight, groups, correlation)
-        residual = target - fitted(local_shared, local_own, coefficients)
-    effect = fitted(shared, own, coefficients)
-    effect -= fill(known_mean(effect[:, :history] + blank))[:, None]
-    # Effects that never met in the history must not add up to far more than any that did.
-    low, high = (
-        fill(extreme.reduce(effect[:, :history] + blank, axis=1))[:, None] for extreme in (np.fmin, np.fmax)
-    )
-    return np.asarray(np.clip(effect, low - 1, high + 1))
+    @classmethod
+    def learn(cls, past: Array, columns: Mapping[Term, Array], groups: Array, span: int) -> Self:
+        """`columns` are [period] or [series, period], and may run on after the log sales `past`.
+
+        Both sides lose their moving mean over `span` periods first, so that level and season need no columns.
+        """
+        history, blank = past.shape[1], 0 * past
+        seen = {term: x[..., :history].astype(np.float32) for term, x in columns.items()}
+        terms = sorted(
+            (term for term, x in seen.items() if (x != x[..., :1]).any()), key=lambda t: seen[t].ndim
+        )
+        if not terms:
+            return cls([], np.zeros((len(past), 0), np.float32))
+        shared = np.array([seen[t] for t in terms if seen[t].ndim == 1], np.float32).reshape(-1, history)
+        shared = detrended(shared, span).T
+        own = [fill(detrended(seen[t] + blank, span)) for t in terms if seen[t].ndim == 2]
+        residual = target = detrended(past, span)
+        # The second pass knows each series' real noise, and which cells are outliers.
+        for _ in range(2):
+            usual = noise(residual)[:, None]
+            weight = fill(1 / (usual * np.maximum(usual, np.abs(residual) / _OUTLYING)))
+            errors = residual / usual
+            slopes = pooled_ridge(shared, own, target, weight, groups, shared_correlation(errors, groups))
+            residual = target - fitted(shared, own, slopes)
+        times = np.array([_times(seen[term]) if term.driver == HOLIDAYS else np.inf for term in terms])
+        slopes *= 1 / (1 + 1 / times**2)
+        return cls(terms, _downward_in_price(slopes, terms))
+
+    def only(self, terms: Container[Term]) -> Self:
+        kept = [n for n, term in enumerate(self.terms) if term in terms]
+        return replace(self, terms=[self.terms[n] for n in kept], slopes=self.slopes[:, kept])
+
+    def total(self, columns: Mapping[Term, Array], width: int, driver: str | None = None) -> Array:
+        """[series, width] the effect of those `columns` that were learned, or only of one driver's."""
+        chosen = [n for n, term in enumerate(self.terms) if term in columns and driver in (None, term.driver)]
+        chosen.sort(key=lambda n: columns[self.terms[n]].ndim)
+        values = [columns[self.terms[n]] for n in chosen]
+        shared = np.array([x for x in values if x.ndim == 1], np.float32).reshape(-1, width).T
+        return fitted(shared, [x for x in values if x.ndim == 2], self.slopes[:, chosen])
+
+
+def _times(column: Array) -> int:
+    """How often a holiday was seen. Once may have been the weather, and gets half its effect; twice gets 80%."""
+    on = np.asarray(np.atleast_2d(column).any(axis=0))
+    return int(on[0] + (on[1:] & ~on[:-1]).sum())
+
+
+def _downward_in_price(slopes: Array, terms: list[Term]) -> Array:
+    """Limits the slopes so that a higher price sells no more, also if the store's other prices rise with it."""
+    priced = [n for n, term in enumerate(terms) if term.price]
+    main = [n for n in priced if terms[n].driver != NEIGHBOURS and not terms[n].name]
+    slopes[:, main] = np.minimum(slopes[:, main], 0)
+    others = [n for n in priced if n not in main]
+    # No other term moves by more than twice the price's own, as `Drivers` builds them.
+    rise = 2 * np.maximum(slopes[:, others], 0).sum(axis=1, keepdims=True)
+    room = -slopes[:, main].sum(axis=1, keepdims=True)
+    slopes[:, others] *= np.where(slopes[:, others] > 0, np.minimum(divide(room, rise, 0.0), 1), 1)
+    return slopes
 
 
 def detrended(values: Array, span: int) -> Array:

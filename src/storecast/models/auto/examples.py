@@ -1,109 +1,95 @@
-"""Rows to learn from and to forecast: a series, an origin, and a later period."""
+"""What `auto` learns from and forecasts: a series, an as-of period, which is its origin, and a later period."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from storecast.config.metrics import Aim
 from storecast.models.auto.decomposition import Decomposition
-from storecast.models.auto.origins import Origins
-from storecast.models.auto.seasons import GROUP, OWN
 from storecast.numerics.arrays import Array
 from storecast.panel.panel import Panel
 
-# Large series are drawn a little less often than they count, and weigh more when they are.
+_MOST_ORIGINS = 400
+"""With fewer, trees learn single origins by heart from what the chain did at each."""
+_HALF_LIFE_YEARS, _HALF_LIFE_PERIODS = 1.5, 120
+"""Of an origin's say, whichever is longer: a year of months is too little to learn from."""
+_DRAWS_A_CELL = 3
+"""Past this, more draws mostly repeat the same sales."""
 _DRAWING_POWER = 0.8
+"""Large series are drawn a little less often than they count, and weigh more when they are."""
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Arrays are [example]."""
+    """The past's come first, and then every cell of the horizon, series by series."""
 
+    origins: Array
+    """The periods that examples start from. The last ends the history."""
     series: Array
+    origin: Array
+    """Positions in `origins`."""
     period: Array
-    lead: Array
-    base: Array
-    """Level + effects + season, in logs."""
-    error: Array
-    """Log sales less `base`; NaN in the horizon."""
-    own_levels: dict[str, Array]
-    gaps: dict[str, Array]
-    """Like `own_levels`, differences in logs of which some share may belong in the forecast."""
-    context: dict[str, Array]
+    weight: Array
+    """[past example] what makes up for the way that it was drawn, and what the metric gives its period."""
 
+    @property
+    def count(self) -> int:
+        return len(self.weight)
 
-def past_examples(
-    panel: Panel, frame: Decomposition, origins: Origins, aim: Aim, count: int, rng: np.random.Generator
-) -> tuple[Examples, Array]:
-    """Up to `count` at random, and their weights."""
-    leads = np.minimum(panel.horizon, panel.history - 1 - origins.periods)
-    # Past this, more draws mostly repeat the same sales.
-    count = int(min(count, 1.5 * min(leads.sum(), panel.history) * len(panel)))
-    series = origin = np.zeros(0, np.int64)
-    chance = (frame.size / frame.size.max()) ** (_DRAWING_POWER * aim.size_power)
-    if count:
-        series = np.repeat(np.arange(len(panel)), rng.multinomial(count, chance / chance.sum()))
-        origin = rng.choice(len(leads), count, p=origins.chance)
-    period = origins.periods[origin] + 1 + (rng.random(count) * leads[origin]).astype(np.int64)
-    usable = ~np.isnan(frame.logs[series, period] + origins.level[series, origin])
-    if aim.caution:
-        usable &= panel.sales[series, period] != 0
-    examples = _examples(panel, frame, origins, series[usable], origin[usable], period[usable])
+    @property
+    def lead(self) -> Array:
+        return np.asarray(self.period - self.origins[self.origin])
 
-    scale = np.exp(examples.base) * (frame.size / frame.size.max())[examples.series]
-    weight = scale**aim.size_power / chance[examples.series]
-    if aim.centre == "mean":
-        weight *= np.exp(examples.base) ** (1 - aim.size_power)
-    weight *= np.where(panel.holiday[examples.series, examples.period], aim.holiday_weight, 1)
-    return examples, (weight * len(weight) / max(weight.sum(), 1e-30)).astype(np.float32)
+    def at_period(self, values: Array) -> Array:
+        """[example] from [period] or [series, period]."""
+        cells = self.period if values.ndim == 1 else self.series * values.shape[1] + self.period
+        return np.asarray(values.take(cells))
 
+    def at_origin(self, values: Array) -> Array:
+        """[example] from [series, origin]."""
+        return np.asarray(values.take(self.series * len(self.origins) + self.origin))
 
-def future_examples(panel: Panel, frame: Decomposition, origins: Origins, wanted: Array) -> Examples:
-    series, period = np.nonzero(wanted)
-    return _examples(panel, frame, origins, series, np.full(len(series), len(origins.periods) - 1), period)
-
-
-def _examples(
-    panel: Panel, frame: Decomposition, origins: Origins, series: Array, origin: Array, period: Array
-) -> Examples:
-    cell, start = series * panel.width + period, series * len(origins.periods) + origin
-    lead = period - origins.periods[origin]
-
-    def at_period(columns: dict[str, Array]) -> dict[str, Array]:
-        return {name: x.take(period if x.ndim == 1 else cell) for name, x in columns.items()}
-
-    def at_origin(columns: dict[str, Array]) -> dict[str, Array]:
-        return {name: x.take(start) for name, x in columns.items()}
-
-    level, effect, season = origins.level.take(start), frame.effect.take(cell), frame.season.take(cell)
-    base = level + effect + season
-    own_levels = at_origin(origins.own_levels)
-    if origins.weekday_level is not None:
-        like = period - (lead + 6) // 7 * 7
-        own_levels["weekday's level"] = np.where(
-            like >= 0, origins.weekday_level[series, np.maximum(like, 0)] - level, np.nan
+    def past(self) -> Self:
+        return replace(
+            self, **{name: getattr(self, name)[: self.count] for name in ("series", "origin", "period")}
         )
 
-    readings = at_period(frame.readings)
-    for name in (OWN, GROUP) if readings else ():
-        readings[f"{name} a period before"] = frame.readings[name].take(cell - 1)
-        readings[f"{name} a period after"] = frame.readings[name].take(cell + (period < panel.width - 1))
-    recent = at_origin({"recent season": origins.recent_season, "recent effects": origins.recent_effect})
-    gaps = at_origin(origins.gaps) | recent | {name: value - season for name, value in readings.items()}
-    gaps["lift"] = np.maximum(effect - frame.noise[series], 0)
-    gaps["change of season"] = season - recent["recent season"]
-    gaps["change of effects"] = effect - recent["recent effects"]
 
-    traits = {"size": np.log(frame.size), "noise": frame.noise, "shift": frame.shift, "group": frame.groups}
-    traits |= {f'"{name}"': column.values for name, column in panel.static.items()}
-    context = (
-        at_origin(origins.context) | at_period(frame.context) | {k: x[series] for k, x in traits.items()}
+def seasoned(panel: Panel) -> bool:
+    """Whether enough periods have a year before them to learn from those alone."""
+    return panel.history > panel.periods.year + 3 * panel.periods.week
+
+
+def draw(panel: Panel, frame: Decomposition, aim: Aim, most: int, rng: np.random.Generator) -> Examples:
+    origins, chance = _origins(panel, rng)
+    leads = np.minimum(panel.horizon, panel.history - 1 - origins)
+    count = int(min(most, _DRAWS_A_CELL * min(leads.sum(), panel.history) * len(panel)))
+    share = (frame.size / frame.size.max()) ** (_DRAWING_POWER * aim.size_power)
+    series = np.repeat(np.arange(len(panel)), rng.multinomial(count, share / share.sum()))
+    origin = rng.choice(len(origins), count, p=chance) if count else np.zeros(0, int)
+    period = origins[origin] + 1 + (rng.random(count) * leads[origin]).astype(np.int64)
+    begun = (np.abs(panel.past) > 0).argmax(axis=1)
+    usable = ~np.isnan(frame.logs[series, period]) & (origins[origin] >= begun[series])
+    if aim.caution:
+        usable &= panel.sales[series, period] != 0
+    series, origin, period = series[usable], origin[usable], period[usable]
+    weight = (frame.size / frame.size.max())[series] ** aim.size_power / share[series]
+    weight *= np.where(panel.holiday[series, period], aim.holiday_weight, 1)
+    rows, ahead = np.divmod(np.arange(len(panel) * panel.horizon), panel.horizon)
+    last = np.full(len(rows), len(origins) - 1)
+    return Examples(
+        origins, np.r_[series, rows], np.r_[origin, last], np.r_[period, panel.history + ahead], weight
     )
-    context |= {
-        "lead": lead,
-        "season": season,
-        "effects": effect,
-        "first estimate": frame.sales(base, series),
-    }
-    context["first estimate against size"] = base - np.log(frame.shift)[series]
-    return Examples(series, period, lead, base, frame.logs.take(cell) - base, own_levels, gaps, context)
+
+
+def _origins(panel: Panel, rng: np.random.Generator) -> tuple[Array, Array]:
+    """The origins, and the chance that an example starts from each. Recent ones count for more."""
+    last, periods = panel.history - 1, panel.periods
+    earlier = np.arange(min(periods.span(28), last // 3), last)
+    chance = np.exp2((earlier - last) / max(_HALF_LIFE_YEARS * periods.year, _HALF_LIFE_PERIODS))
+    leads = np.minimum(panel.horizon, last - earlier)
+    if len(earlier) > _MOST_ORIGINS:
+        chosen = np.sort(rng.choice(len(earlier), _MOST_ORIGINS, replace=False, p=chance / chance.sum()))
+        earlier, leads, chance = earlier[chosen], leads[chosen], np.ones(_MOST_ORIGINS)
+    return np.r_[earlier, last], np.r_[chance * leads / max((chance * leads).sum(), 1e-12), 0]

@@ -8,6 +8,9 @@ from storecast.numerics.arrays import Array, divide, fill, group_sums
 from storecast.numerics.ridge import gram_matrices, overlaps
 
 _DOUBT_PERIODS = 0.5
+"""Every effect of the chain starts from this many periods in which it did nothing."""
+_LASTING = 0.5
+"""The share of the series' differences that is theirs. The rest is spells of luck that look like effects."""
 # A squared t-statistic past which a series or group is let go its own way, as Easter eggs must be at Easter.
 _STRIKING = 8.0
 
@@ -51,7 +54,7 @@ def _straying(prior: Array, grams: Array, moments: Array) -> Array:
     # Those with the least noise would otherwise decide alone.
     say = 1 / (1 + information / np.maximum(information.mean(axis=0), 1e-9))
     usual = np.maximum(divide((say * surprise).sum(axis=0), (say * information).sum(axis=0), 0.0), 0)
-    variance = usual + divide(np.maximum(surprise - _STRIKING, 0), 2 * information, 0.0)
+    variance = _LASTING * usual + divide(np.maximum(surprise - _STRIKING, 0), 2 * information, 0.0)
     grams[:, diagonal, diagonal] += 1 / np.clip(variance, 1e-6, 1)
     return np.asarray(prior + np.linalg.solve(grams, slope[..., None])[..., 0])
 

@@ -13,7 +13,7 @@ def test_a_holiday_counts_in_the_week_that_contains_it_and_only_in_its_region():
         [("fair", date(2020, 1, 12), "north"), ("feast", date(2020, 2, 1), None)], EVENT_SCHEMA, orient="row"
     )
     regions = pl.Series(["north"] * 2 + ["south"] * 4)
-    held = holiday_periods(make_panel(make_dataset(events=events, region=regions)))
+    held = holiday_periods(make_panel(make_dataset(events=events, region=regions, easter=None)))
     assert np.flatnonzero(held[0]).tolist() == [1, 4]
     assert np.flatnonzero(held[5]).tolist() == [4]
 

@@ -52,7 +52,6 @@ def quiet(demand: Array, could_sell: Array, periods: Periods, horizon: int) -> Q
         rare = age * np.log1p(-np.cumsum(sold, axis=1, dtype=np.float32) / (life + 0.5)) < np.log(_CHANCE)
     for_a_year = age[:, -1] * days >= _YEAR_DAYS
     overdue = (rare & (age * days > _FEED_DAYS) & (age > 1)) | (age * days >= _YEAR_DAYS)
-    ended = overdue[:, -1] & (_comeback(amounts, overdue, age, life, last, days) < _COMEBACK)
     # Rows of 0 for a year, and never a sale.
     unsold = ~sold.any(axis=1) & (~np.isnan(demand[:, : max(0, history - periods.span(_YEAR_DAYS))])).any(
         axis=1
@@ -60,6 +59,8 @@ def quiet(demand: Array, could_sell: Array, periods: Periods, horizon: int) -> Q
 
     year = round(365.25 / days)
     seasonal, off = _off_season(sold, last, year, days)
+    comeback = _comeback(amounts, overdue & ~seasonal[:, None], age, life, last, days)
+    ended = (overdue[:, -1] & (comeback < _COMEBACK)) | (for_a_year & (rare[:, -1] | seasonal))
     if sold.shape[1] > year:
         # It was as silent a year ago, and came back.
         rested = np.arange(sold.shape[1])[-year - 1] - last[:, -year - 1]

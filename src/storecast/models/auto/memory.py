@@ -46,7 +46,7 @@ class Memory:
         )
         level = divide(sales @ lifetime, units @ lifetime)
         selling = fill(divide((sales > sales.min(axis=1, keepdims=True)) @ lifetime, self._known @ lifetime))
-        levels = {}
+        levels = {"lifetime": level}
         for name, kernel in reversed(self._kernels.items()):
             seen = self._counts[name] * selling
             say = divide(seen, seen + _FEW_SALES * (1 - selling) ** 4, 0.0)

@@ -30,7 +30,7 @@ def recent_features(
     scale = _scale(steadier["usual"], steadier["long"])
     level = rows.at_origin(scale)
     found = {f"{name} level": x / scale for name, x in levels.items()}
-    found |= {"last sales": past[:, rows.origins] / scale}
+    found |= {"last sales": past[:, rows.origins] / scale, "lifetime level": steadier["lifetime"] / scale}
     found["recent changes"] = memory.mean(np.abs(np.diff(past, axis=1, prepend=past[:, :1])), "long") / scale
     found["age"] = np.minimum(
         np.cumsum(~np.isnan(past), axis=1, dtype=np.int16)[:, rows.origins], periods.year

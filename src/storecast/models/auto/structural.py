@@ -95,7 +95,7 @@ def _gaps(
 
     if aim.centre == "mean":
         levels = memory.levels(np.exp(logs), np.exp(shape))
-        by_memory = {name: np.log(x) for name, x in levels.items()} | {"skewed": memory.mean(plain)}
+        by_memory = {name: np.log(levels[name]) for name in MEMORIES} | {"skewed": memory.mean(plain)}
     else:
         skewed = np.log(memory.mean(np.exp(logs)) / memory.mean(np.exp(shape)))
         by_memory = dict(zip(MEMORIES, memory.means(plain), strict=True)) | {"skewed": skewed}

@@ -401,7 +401,7 @@ def test_the_controls_of_the_chart_and_the_lists_work_by_keyboard_and_keep_the_f
     assert not page.locator("#chart canvas").evaluate(
         "(canvas) => Chart.getChart(canvas).isDatasetVisible(0)"
     )
-    press("#explorer summary")
+    press("#charted > details summary")
     expect(page.locator("#periods")).to_be_visible()
     press("#lists >> text=By dept")
     for _ in range(2):

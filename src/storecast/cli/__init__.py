@@ -17,6 +17,7 @@ COMMANDS = {
     "backtest": "backtest",
     "tune": "tune",
     "chart": "pages",
+    "explain": "explain",
     "export": "export",
     "serve": "serve",
     "runs": "runs",

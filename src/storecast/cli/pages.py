@@ -1,6 +1,6 @@
 """`storecast chart` and `storecast profile`: pages that are written on request."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,8 @@ from storecast.errors import InputError
 
 if TYPE_CHECKING:
     from storecast.config import Config
+    from storecast.output.saved_run import SavedRun
+    from storecast.report.figures import Table
     from storecast.report.forecast.overview import Overview
 
 
@@ -35,6 +37,19 @@ def save_page(html: str, path: Path) -> None:
     click.echo(path)
 
 
+def echo_parts(parts: Iterable["str | Table"]) -> None:
+    """Sentences, and tables in aligned columns."""
+    for part in parts:
+        if isinstance(part, str):
+            click.echo(part)
+            continue
+        widths = [max(map(len, column)) for column in zip(part.header, *part.rows, strict=True)]
+        for row in (part.header, *part.rows):
+            cells = (f"{cell:{'<' if n < part.labels else '>'}{widths[n]}}" for n, cell in enumerate(row))
+            click.echo("  " + "  ".join(cells))
+        click.echo(f"  and {part.left_out:,} more\n" if part.left_out else "")
+
+
 @click.command("chart")
 @options.config_argument
 @click.argument("keys", nargs=-1, required=True, metavar="KEY=VALUE...")
@@ -47,8 +62,17 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
     from storecast.report.forecast.page import chart_page
 
     overview = _published(settings := options.configured(config))
-    page = chart_page(overview, _chosen(keys, overview.views.keys.columns))
+    page = chart_page(overview, chosen_values(keys, overview.views.keys.columns))
     save_page(page, output or settings.output.folder / "chart.html")
+
+
+def published_run(settings: "Config") -> "SavedRun":
+    from storecast.output.folder import OutputFolder
+    from storecast.output.saved_run import SavedRun
+
+    if not (runs := OutputFolder(settings.output.folder).published()):
+        raise InputError(f"{settings.output.path} has no published forecast. Run `storecast forecast` first.")
+    return SavedRun(runs[-1])
 
 
 def _published(settings: "Config") -> "Overview":
@@ -56,12 +80,9 @@ def _published(settings: "Config") -> "Overview":
     from storecast.output.folder import OutputFolder
     from storecast.output.manifest import layout
     from storecast.output.published import Published
-    from storecast.output.saved_run import SavedRun
     from storecast.report.forecast.overview import Overview
 
-    if not (runs := (folder := OutputFolder(settings.output.folder)).published()):
-        raise InputError(f"{settings.output.path} has no published forecast. Run `storecast forecast` first.")
-    run = SavedRun(runs[-1])
+    folder, run = OutputFolder(settings.output.folder), published_run(settings)
     previous = Published(folder, run.manifest.layout).before(run.manifest.as_of)
     overview = Overview(run.config.model_copy(update={"report": settings.report}), run.dataset, run, previous)
     if "series" not in run or "history" not in run:
@@ -74,7 +95,7 @@ def _published(settings: "Config") -> "Overview":
     return overview
 
 
-def _chosen(pairs: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+def chosen_values(pairs: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     chosen = {}
     for pair in pairs:
         name = next((name for name in names if pair.lower().startswith(f"{name.lower()}=")), None)

@@ -12,7 +12,15 @@ from storecast.report.packing import listed
 BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
 INK, GREY = "#222222", "#929292"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
-ROLES = {"observed": INK, "imputed": ORANGE, "forecast": BLUE, "previous": PINK, "last_year": GREY}
+ROLES = {
+    "observed": INK,
+    "imputed": ORANGE,
+    "forecast": BLUE,
+    "previous": PINK,
+    "last_year": GREY,
+    "cleaned": GREEN,
+    "statistical": RED,
+}
 
 
 @dataclass(frozen=True)

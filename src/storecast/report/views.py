@@ -99,11 +99,17 @@ class Views:
         found = positions(table, self.hierarchy.keys)
         return np.where(found < 0, -1, found + self.totals)
 
+    def inside(self, view: int) -> Array:
+        """[series] bool: those that the view holds."""
+        return np.asarray(
+            ((self.codes[self.totals :] == self.codes[view]) | (self.codes[view] < 0)).all(axis=1)
+        )
+
     def addresses(self, views: Array) -> list[str]:
-        """Links to the views of series. static/views.js writes them by the same rule."""
-        return [
-            f"#{urlencode(keys)}" for keys in self.hierarchy.keys[views - self.totals].iter_rows(named=True)
-        ]
+        """Links to the views. static/views.js writes them by the same rule."""
+        named = self._naming(views).iter_rows(named=True)
+        pairs = ({name: value for name, value in keys.items() if value is not None} for keys in named)
+        return [f"#{urlencode(each) or 'chain'}" for each in pairs]
 
     def distinct(self, trait: pl.Series) -> pl.Series:
         """[view] the sorted list of the values that its series have, from each series' value."""
@@ -113,8 +119,12 @@ class Views:
         return pl.concat([frame.group_by("by").agg(listed).sort("by")["trait"] for frame in frames])
 
     def labels(self, views: Array) -> list[str]:
-        """Names for the views of series."""
-        return labels(self.hierarchy.keys[views - self.totals])
+        return labels(self._naming(views))
+
+    def _naming(self, views: Array) -> pl.DataFrame:
+        """A series is named without its group."""
+        group = pl.exclude(self.hierarchy.key_names)
+        return self.keys[views].with_columns(pl.when(pl.Series(views < self.totals)).then(group))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from storecast.report import views
-from storecast.report.forecast.attention import concerns, movers
+from storecast.report.forecast.changes import movers
 from storecast.report.forecast.overview import Overview
 from storecast.report.views import CHAIN, Views
 from tests.synthetic import forecast_tables, make_config, make_dataset
@@ -63,28 +63,6 @@ def test_movers_are_ranked_by_amount_over_the_dates_that_both_forecasts_have(ove
 def test_a_forecast_for_other_dates_gives_nothing_to_compare(overview):
     earlier = overview.tables["forecasts"].with_columns(pl.col("date").dt.offset_by("-10w"))
     assert movers(replace(overview, previous_table=earlier)) is None
-
-
-def test_only_a_large_bias_or_many_misses_over_enough_forecasts_need_attention(overview):
-    record = overview.dataset.keys.with_columns(
-        count=pl.Series([8, 8, 3, 8, 8, 8]),
-        bias=pl.Series([-0.3, 0.1, 0.9, None, float("nan"), 0.0]),
-        outside=pl.Series([0.2, 0.75, 1.0, None, 0.5, 0.0]),
-    )
-    found = concerns(replace(overview, tables=overview.tables | {"track_record_by_series": record}))
-    assert {concern.name: [row[0] for row in concern.table.rows] for concern in found} == {
-        "Persistent bias": ["store s000 · dept d00"],
-        "Actuals outside the range": ["store s000 · dept d01"],
-    }
-
-
-def test_a_tiny_series_is_not_flagged_for_its_bias(tmp_path):
-    dataset = make_dataset()
-    dataset.sales[0] /= 1000
-    record = dataset.keys.with_columns(count=8, bias=0.5, outside=0.0)
-    tables = forecast_tables(dataset, CONFIG, tmp_path) | {"track_record_by_series": record}
-    [biased] = concerns(Overview(CONFIG, dataset, tables))
-    assert sorted(row[0] for row in biased.table.rows)[0] == "store s000 · dept d01"
 
 
 def test_the_last_forecast_of_a_total_is_drawn_only_where_it_covered_the_same_series(overview):

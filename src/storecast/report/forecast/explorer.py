@@ -13,6 +13,7 @@ from storecast.report import formats
 from storecast.report.figures import ROLES
 from storecast.report.flags import CLOSED, EVENTS, event_names, flagged_periods
 from storecast.report.forecast.overview import VISIBLE_SHARE, Overview
+from storecast.report.forecast.why import Why
 from storecast.report.packing import pack, pack_amounts
 from storecast.report.page import to_json
 from storecast.report.views import CHAIN, WHOLE, Stack
@@ -52,13 +53,13 @@ def explorer_data(overview: Overview, order: Array, start: int, budget: float) -
     while (size := len(to_json(index))) > _LIST_SHARE * budget and len(order) > 1:
         order = order[: max(1, int(len(order) * 0.9 * _LIST_SHARE * budget / size))]
         index = _index(overview, order)
-    names, bits = _mark_bits(overview)
-    data = _axes(overview) | index | {"marks": names, "start": start, "whole": WHOLE}
+    (names, bits), why = _mark_bits(overview), Why(overview)
+    data = _axes(overview) | index | {"marks": names, "start": start, "whole": WHOLE} | why.words
     budget -= len(to_json(data))
     step = max(1, _BLOCK_CELLS // len(overview.dates))
     blocks: list[dict[str, Any]] = []
     for first in range(0, len(order), step):
-        block = _block(overview, order[first : first + step], bits)
+        block = _block(overview, order[first : first + step], bits) | why.block(order[first : first + step])
         budget -= len(to_json(block))
         if budget < 0 and blocks:
             break

@@ -90,7 +90,7 @@ class Overview:
         """Observed plus imputed sales, where some are imputed."""
         if not len(self.tables.get("imputed", ())):
             return None
-        [cells] = self._spread(self.tables["imputed"], ["imputed"], 0, self.history)[:, self.views.totals :]
+        [cells] = self.spread(self.tables["imputed"], ["imputed"], 0, self.history)[:, self.views.totals :]
         # A closed day has an actual of its own, which stands.
         cells[~np.isnan(self.observed.series)] = np.nan
         added = self.views.sums(cells)
@@ -161,7 +161,7 @@ class Overview:
         """[series, horizon] the forecast published before, in the cells that this one has too."""
         if (table := self.previous_table) is None:
             return np.full_like(self._forecast, np.nan)
-        [cells] = self._spread(table, ["forecast"], self.history, self.horizon)
+        [cells] = self.spread(table, ["forecast"], self.history, self.horizon)
         return np.where(np.isnan(self._forecast), np.nan, cells[self.views.totals :])
 
     def _totals(self) -> pl.DataFrame:
@@ -192,14 +192,16 @@ class Overview:
         model = self.tables["forecasts"]["model"][0]
         names = [quantile_column(level) for level in self.config.forecast.quantiles]
         ends = [names[0], names[-1]] if len(names) > 1 and set(names) <= set(table.columns) else []
-        cells = self._spread(table.filter(pl.col("model") == model), ["forecast", *ends], first, width)
+        cells = self.spread(table.filter(pl.col("model") == model), ["forecast", *ends], first, width)
         return np.pad(cells, ((0, 3 - len(cells)), (0, 0), (0, 0)), constant_values=np.nan)
 
-    def _spread(self, table: pl.DataFrame, columns: Sequence[str], first: int | None, width: int) -> Array:
+    def spread(
+        self, table: pl.DataFrame, columns: Sequence[str], first: int | None, width: int, dtype: type = float
+    ) -> Array:
         """[column, view, width] from a long table, starting at the period `first`; None if it has no dates."""
         views = self.views.find(table)
         periods = np.zeros_like(views) if first is None else self._periods(table) - first
         inside = (views >= 0) & (periods >= 0) & (periods < width)
-        matrices = np.full((len(columns), len(self.views), width), np.nan)
+        matrices = np.full((len(columns), len(self.views), width), np.nan, dtype)
         matrices[:, views[inside], periods[inside]] = table[columns].to_numpy().T[:, inside]
         return matrices

@@ -14,9 +14,11 @@ from storecast.panel.dataset import padded
 from storecast.report import formats
 from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
 from storecast.report.flags import CLOSED, unknown_marks
-from storecast.report.forecast.attention import Concern, concerns, dropped, movers
+from storecast.report.forecast.attention import Item, attention
+from storecast.report.forecast.changes import dropped, movers
 from storecast.report.forecast.explorer import LeftOut, by_importance, explorer_data, left_out, spans
 from storecast.report.forecast.overview import Comparison, Overview
+from storecast.report.forecast.risks import Lookahead
 from storecast.report.forecast.track_record import METRICS, track_record
 from storecast.report.page import Report, render
 from storecast.report.scores import terms
@@ -25,15 +27,15 @@ from storecast.report.views import CHAIN
 
 _FRAME_BYTES = 450_000
 """Room for the scripts, the words and the tables."""
-_SCRIPTS = ("views", "search", "explorer", "navigation")
+_SCRIPTS = ("views", "search", "why", "explorer", "navigation")
 
 
 def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Report:
     """`previous` is the last published forecast with an earlier as-of date."""
     overview, subset = Overview(run.config, run.dataset, run, previous), bool(run.manifest.stores)
-    moved, worrying = movers(overview), concerns(overview)
-    listings = [concern.table for concern in worrying] + ([moved] if moved else [])
-    order = by_importance(overview, np.array([view for table in listings for view in table.views], int))
+    moved, items = movers(overview), attention(overview)
+    linked = [view for item in items for view in (item.view, *item.views[: len(item.named)])]
+    order = by_importance(overview, np.array([*linked, *(moved.views if moved else ())], int))
     data = explorer_data(overview, order, CHAIN, run.config.report.megabytes * 1e6 - _FRAME_BYTES)
     scores = run.get("track_record", pl.DataFrame())
     frame = _frame(overview, data)
@@ -47,11 +49,13 @@ def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Repo
         _SCRIPTS,
         data,
         **frame,
-        tiles=_tiles(overview, worrying),
+        tiles=_tiles(overview, items),
         moved=moved,
         previous=overview.previous_day,
         dropped=dropped(overview, subset),
-        concerns=worrying,
+        items=items,
+        ahead=formats.counted(Lookahead(overview).length, frame["period"]),
+        fallbacks=len(overview.fallbacks),
         record=record,
         notes=[*run.manifest.notes, *unknown_marks(run.config, run.dataset)],
         checks=_checks(run.get("checks", pl.DataFrame())),
@@ -121,7 +125,7 @@ def _figure(overview: Overview, view: int, unit: str) -> Figure:
     return Figure("Forecast", overview.dates[shown], lines, unit)
 
 
-def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
+def _tiles(overview: Overview, items: list[Item]) -> list[Tile]:
     horizon = formats.counted(overview.horizon, formats.period_name(overview.dataset.periods))
     total = formats.amount(overview.summed[0, CHAIN])
     tiles = [Tile("Total forecast", total, f"{formats.unit(overview.config)} over {horizon}")]
@@ -131,8 +135,8 @@ def _tiles(overview: Overview, worrying: list[Concern]) -> list[Tile]:
         yearly = replace(yearly, note=f"like for like; {formats.percent(in_all, signed=True)} in all")
     since = f"Since {day}" if (day := overview.previous_day) else "Since last forecast"
     tiles += [yearly, _change(since, overview.against_previous)]
-    flagged = {view for concern in worrying for view in concern.views.tolist()}
-    return [*tiles, Tile("Needs attention", f"{len(flagged):,}", f"of {len(overview.rows):,} series")]
+    note = f"with {sum(len(item.views) for item in items):,} of the {len(overview.rows):,} series"
+    return [*tiles, Tile("Needs attention", formats.counted(len(items), "item"), note)]
 
 
 def _change(name: str, comparison: Comparison) -> Tile:
@@ -168,6 +172,10 @@ def _terms(overview: Overview) -> dict[str, str]:
         "Last forecast": "The last published forecast with an earlier as-of date than this one.",
         "Like for like": "Changes count only the series and dates that have a figure on both sides.",
         "Fallback": "A simpler forecast, for a series that is new, short or stopped, or that the model failed on.",
+        "Base": "What would sell in an ordinary period, at the usual price and with no promotion.",
+        "The rest": "What no driver accounts for: the model’s other members, rounding, and fallbacks.",
+        "Cleaned": "Sales that are not expected to recur, which the model saw changed or not at all.",
+        "At risk": "The gap between the forecast and what else might well happen. It only ranks the list.",
         "Strips under the chart": "A total is marked where half of it is, by size; for missing data, where 3% is.",
     }
     if not np.isnan(share := formats.range_share(overview.config)):

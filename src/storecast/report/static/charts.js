@@ -92,17 +92,19 @@ function draw(host, figure) {
   const lines = figure.lines.filter((line) => line.values.some(known));
   const marks = (figure.marks ?? []).filter((mark) => mark.on.some(Boolean));
   const lying = figure.kind === "rows";
-  const height = lying ? 70 + figure.labels.length * (BAR + 8 * (lines.length - 1)) : narrow() ? 250 : 310;
+  const height = lying ? 70 + figure.labels.length * (BAR + 8 * (lines.length - 1)) : (figure.height ?? (narrow() ? 250 : 310));
   canvas.parentNode.style.height = `${height + STRIP * marks.length}px`;
   const name = (index) => shortened(figure.labels[index], narrow() ? 18 : 32);
   const names = {
     title: axisTitle(figure.across),
+    stacked: figure.stacked,
     grid: { display: false },
-    ticks: { maxRotation: 0, autoSkip: !lying, autoSkipPadding: figure.kind === "line" ? 24 : 8, callback: name },
+    ticks: { maxRotation: 0, autoSkip: !lying, autoSkipPadding: figure.kind === "line" || figure.stacked ? 24 : 8, callback: name },
   };
   const format = tickFormat(figure);
   const values = {
     title: axisTitle(figure.unit),
+    stacked: figure.stacked,
     beginAtZero: figure.from_zero ?? true,
     border: { display: false },
     grid: { color: "#edf0f3" },
@@ -121,7 +123,7 @@ function draw(host, figure) {
     plugins: [marksPlugin(figure, marks)],
   });
   const entries = lines.map((line) => legendEntry(chart, line, figure.kind !== "line"));
-  host.querySelector(".legend").replaceChildren(...(figure.lines.length > 1 ? entries : []));
+  host.querySelector(".legend").replaceChildren(...(figure.lines.length > 1 || figure.stacked ? entries : []));
 }
 
 for (const host of document.querySelectorAll("figure[data-figures]")) {

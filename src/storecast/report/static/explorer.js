@@ -47,29 +47,35 @@ function showChart() {
     lines: [
       line("Observed", "observed", of(lines.observed)),
       line(isSeries(state.view) ? "Imputed" : "With imputed", "imputed", of(lines.imputed)),
+      line("As cleaned", "cleaned", of(lines.cleaned)),
       line("Forecast", "forecast", of(lines.forecast)),
+      line("Before overrides", "statistical", of(lines.statistical), { dashed: true }),
       line(DATA.range, "forecast", of(lines.low), { up_to: of(lines.high) }),
       line("Last forecast", "previous", of(lines.previous), { dashed: true }),
       line("Last year", "last_year", then, { dashed: true }),
     ],
-    marks: DATA.marks.map((name) => ({
-      name,
-      on: periods.map((period) => hasMark(name, period)),
-      names: periods.map((period) => markName(name, period)),
-    })),
+    marks: [
+      ...DATA.marks.map((name) => ({
+        name,
+        on: periods.map((period) => hasMark(name, period)),
+        names: periods.map((period) => markName(name, period)),
+      })),
+      ...noteMarks(periods),
+    ],
   });
 }
 
 function showPeriods() {
   const { forecast, low, high, previous } = state.lines;
-  const notes = (period) => DATA.marks.filter((name) => hasMark(name, period)).map((name) => markName(name, period));
+  const marked = (period) => DATA.marks.filter((name) => hasMark(name, period)).map((name) => markName(name, period));
+  const notes = (period) => [...marked(period), noteAt(period)].filter(Boolean);
   const columns = [
     { title: "Date", className: "words", cell: (period) => DATA.dates[period] },
     { title: "Forecast", cell: (period) => amount(forecast[period]) },
     low.some(known) && { title: DATA.range, cell: (period) => between(low[period], high[period]) },
     { title: "Last year", cell: (period) => amount(lastYear(period)) },
     previous.some(known) && { title: "Last forecast", cell: (period) => amount(previous[period]) },
-    DATA.marks.length && { title: "Notes", className: "words", cell: (period) => notes(period).join(", ") },
+    (DATA.marks.length || DATA.notes.length) && { title: "Notes", className: "words", cell: (period) => notes(period).join(", ") },
   ];
   byId("periods").replaceChildren(table(columns.filter(Boolean), upTo(DATA.dates.length).slice(DATA.history)));
 }
@@ -155,6 +161,7 @@ async function show(view, choices) {
   if (!lines) return;
   showChart();
   showPeriods();
+  showWhy();
 }
 
 byId("more").onclick = () => showList({ shown: state.shown * 5 });

@@ -35,9 +35,10 @@ const holds = (outer, inner) =>
 async function readLines(view) {
   const block = DATA.blocks[Math.floor(view.place / DATA.step)];
   const [all, history] = [DATA.dates.length, DATA.history];
-  const spans = { observed: [0, history], imputed: [0, history], marks: [0, all] };
+  const spans = { observed: [0, history], imputed: [0, history], cleaned: [0, history], marks: [0, all], notes: [0, all] };
+  const drivers = DATA.drivers.map((driver) => driver.line);
   const lines = {};
-  for (const name of ["observed", "imputed", "marks", "forecast", "low", "high", "previous"]) {
+  for (const name of [...Object.keys(spans), "forecast", "low", "high", "previous", "statistical", ...drivers]) {
     const [first, end] = spans[name] ?? [history, all];
     const start = (view.place % DATA.step) * (end - first);
     lines[name] = new Float64Array(all).fill(NaN);

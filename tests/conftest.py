@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import storecast.tasks  # noqa: F401  It turns telemetry off before any test loads Prefect.
+from tests.databases import KINDS, Warehouse, postgres_server
 
 # No test may reach the user's own Prefect server or database.
 _PREFECT_HOME = tempfile.TemporaryDirectory()
@@ -26,3 +27,18 @@ def real_data():
         stop = pytest.fail if os.environ.get("STORECAST_NO_SKIPS") else pytest.skip
         stop(f"no real data in {folder}; set STORECAST_DATA")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=KINDS)
+def warehouse(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "postgresql":
+        return Warehouse.on(request.getfixturevalue("postgres"))
+    file = tmp_path / f"erp.{request.param}"
+    return Warehouse(request.param, f"{request.param}:///{file}", str(file))

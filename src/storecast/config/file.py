@@ -13,9 +13,11 @@ from storecast.config.data import DataConfig
 from storecast.config.forecast import BacktestConfig, ForecastConfig
 from storecast.config.plan import PlanConfig
 from storecast.config.presentation import ExportConfig, ReportConfig
+from storecast.config.publish import PublishConfig
 from storecast.config.section import Section
 from storecast.config.service import GateConfig, OutputConfig, RunConfig, ScheduleConfig
 from storecast.errors import InputError
+from storecast.passwords import hidden
 
 
 class Config(Section):
@@ -25,6 +27,7 @@ class Config(Section):
     backtest: BacktestConfig = Field(default_factory=BacktestConfig)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
     output: OutputConfig
+    publish: PublishConfig = Field(default_factory=PublishConfig)
     run: RunConfig = Field(default_factory=RunConfig)
     schedule: ScheduleConfig = Field(default_factory=ScheduleConfig)
     gate: GateConfig = Field(default_factory=GateConfig)
@@ -90,7 +93,7 @@ def explain(error: ValidationError, root: type[BaseModel], model: str | None = N
         elif problem["type"] == "value_error":
             lines.append(f"{where}: {problem['msg'].removeprefix('Value error, ')}.")
         else:
-            lines.append(f"{where} = {problem['input']!r}: {problem['msg']}.")
+            lines.append(f"{where} = {hidden(repr(problem['input']))}: {problem['msg']}.")
     return "\n".join(lines)
 
 

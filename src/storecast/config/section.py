@@ -1,21 +1,49 @@
 """What all parts of the config share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+
+from storecast.config.address import DATABASE, Query
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True)
 
 
 def _beside_config(location: str, info: ValidationInfo) -> str:
     folder = (info.context or {}).get("folder")
+    if re.search(r"(?is)://[^/]*:.*@|://.*password=", location):
+        raise ValueError("must hold no password; give credentials in the environment")
     if folder is None or "://" in location:
         return location
     return str(Path(folder, Path(location).expanduser()))
+
+
+def _file_or_query(given: object, as_text: ValidatorFunctionWrapHandler, info: ValidationInfo) -> str:
+    if isinstance(given, Query):
+        return given
+    if isinstance(given, dict):
+        return Query.of(given, (info.context or {}).get("folder"), info.field_name)
+    if DATABASE.match(location := as_text(given)):
+        raise ValueError('name a database as { url = "...", table = "..." }, or with query in place of table')
+    return _beside_config(location, info)
+
+
+def _shown(location: str) -> object:
+    return location.settings() if isinstance(location, Query) else location
 
 
 def _listed(value: object) -> object:
@@ -32,8 +60,11 @@ def _known_zone(name: str) -> str:
 
 Zone = Annotated[str, AfterValidator(_known_zone)]
 
-Location = Annotated[str, AfterValidator(_beside_config)]
+Folder = Annotated[str, AfterValidator(_beside_config)]
 """A path, relative to the config file, or an address such as s3://bucket/key."""
+
+Location = Annotated[str, WrapValidator(_file_or_query), PlainSerializer(_shown, when_used="json")]
+"""What `Reader` reads: such a path or address, or a `Query`."""
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 """A list of names; a single one needs no brackets."""

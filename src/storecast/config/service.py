@@ -6,14 +6,14 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from storecast.config.section import Location, Section, Zone
+from storecast.config.section import Folder, Section, Zone
 
 ONE_NATIVE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 """The environment of a process that fits: jobs fill the cores, and more threads only fight over them."""
 
 
 class OutputConfig(Section):
-    path: Location = Field("out", validate_default=True)
+    path: Folder = Field("out", validate_default=True)
     keep: PositiveInt | None = None
     """How many runs of each kind to keep; by default all."""
 
@@ -35,7 +35,7 @@ class RunConfig(Section):
     runner: Literal["auto", "threads", "processes", "dask"] = "auto"
     scheduler: str | None = None
     """A Dask scheduler's address; without one, Dask runs on a local cluster."""
-    work: Location | None = None
+    work: Folder | None = None
     """Where fits are stored; by default `work` in the output folder."""
     keep_fits_days: PositiveFloat = 60
     """Fits that no run has used for this long are deleted."""

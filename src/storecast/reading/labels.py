@@ -38,8 +38,10 @@ class Labels:
 
 
 def as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
-    """An id stored as the float 7.0 is the id 7."""
+    """An id stored as the float or decimal 7.0 is the id 7."""
     text = column.cast(pl.String)
+    if isinstance(kind, pl.Decimal) and kind.scale:
+        return text.str.strip_chars_end("0").str.strip_suffix(".")
     return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0") if kind.is_float() else text
 
 

@@ -8,19 +8,24 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from storecast.config.address import Query
 from storecast.config.data import FileFormat
 from storecast.errors import InputError
 from storecast.reading.files.delimited import open_delimited
 from storecast.reading.files.sheets import OVERFLOW, Sheet, frame_sheet, parquet_sheet
-from storecast.reading.files.sources import fingerprint, read_files
+from storecast.reading.files.sources import frame_fingerprint, read_files
 from storecast.reading.files.wide import lengthened, period_columns
 from storecast.reading.files.workbook import open_workbook
 from storecast.reading.findings import Findings, quoted
 from storecast.reading.header import Wanted, missing_columns
 from storecast.reading.labels import as_text
 from storecast.reading.limits import check_rows
+from storecast.reading.sql.connection import file_kind
+from storecast.reading.sql.query import query_sheet
 from storecast.reading.table import Part, Table
 from storecast.reading.zones import local_times
+
+_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 Kinds = Mapping[str, pl.Categorical]
 """Each column's dictionary, which all the files of a table share."""
@@ -36,9 +41,11 @@ class Reader:
     def files(self, location: str, form: FileFormat, wanted: Wanted) -> Iterator[list[Sheet]]:
         if location in self.frames:
             frame = self.frames[location]
-            hashes = frame.select(pl.exclude(pl.Object)).hash_rows().to_numpy().data if frame.width else b""
-            self.findings.inputs[location] = fingerprint(hashes)
+            self.findings.inputs[location] = frame_fingerprint(frame)
             yield [frame_sheet(location, frame.lazy())]
+            return
+        if isinstance(location, Query):
+            yield [query_sheet(location, wanted, self.findings)]
             return
         for name, content in read_files(location, self.findings):
             with self.findings.gathering():
@@ -116,6 +123,8 @@ def _open(name: str, content: bytes, form: FileFormat, wanted: Wanted) -> list[S
         return [parquet_sheet(name, content)]
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return open_workbook(name, content, form.sheet, wanted)
+    if kind := file_kind(content):
+        raise InputError(f'{name}: is a database. Name it as {{ url = "{kind}:///{name}", table = "..." }}.')
     return [open_delimited(name, content, form.encoding, wanted)]
 
 
@@ -145,7 +154,8 @@ def is_plain(kind: pl.DataType) -> bool:
 
 def folder_values(path: str) -> dict[str, str]:
     """The columns that a partitioned export keeps in folder names such as store=7."""
-    return {name: unquote(value) for name, value in re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", path)}
+    pairs = re.findall(r"([^/\\=]+)=([^/\\]*)(?=[/\\])", path)
+    return {name: "" if value == _NULL_FOLDER else unquote(value) for name, value in pairs}
 
 
 def _constants(sheet: Sheet, wanted: Wanted) -> dict[str, str]:

@@ -107,7 +107,8 @@ def _found(store: _Disk | _S3, path: PurePosixPath) -> tuple[dict[str, int], Cal
     return {
         f"{store.prefix}{file.path}": file.size
         for file in files
-        if file.size is not None and (file is root or _DATA_FILE.search(file.path.name))
+        if file.size is not None
+        and (file is root or _DATA_FILE.search(file.path.name) or not file.path.suffix)
     }, store.read
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
 from storecast.errors import InputError
+from storecast.reading.files.arrow import from_arrow, is_foreign
 from storecast.reading.limits import check_rows, check_size
 
 OVERFLOW = "\0overflow"
@@ -33,6 +35,19 @@ class Sheet:
                 raise damaged(self.name, error) from None
         return replace(self, body=self.slower[0](), slower=self.slower[1:]).read(columns)
 
+    def with_column(self, at: int, name: str, cells: pl.Expr) -> "Sheet":
+        """With `cells` as the column at `at`, which may be the next after the last."""
+        return replace(
+            self,
+            header=[*self.header[:at], name, *self.header[at + 1 :]],
+            body=self.body.with_columns(cells.alias(str(at))),
+            slower=[partial(_with_cells, body, cells.alias(str(at))) for body in self.slower],
+        )
+
+
+def _with_cells(body: Callable[[], pl.LazyFrame], cells: pl.Expr) -> pl.LazyFrame:
+    return body().with_columns(cells)
+
 
 def frame_sheet(name: str, frame: pl.LazyFrame) -> Sheet:
     try:
@@ -54,6 +69,13 @@ def parquet_sheet(name: str, content: bytes) -> Sheet:
     unpacked = sum(footer.row_group(number).total_byte_size for number in range(footer.num_row_groups))
     # Parquet may rightly pack very well, so only the size itself is limited.
     check_size(name, unpacked, unpacked)
+    try:
+        if any(map(is_foreign, footer.schema.to_arrow_schema())):
+            return frame_sheet(
+                name, from_arrow(pyarrow.parquet.read_table(pyarrow.BufferReader(content))).lazy()
+            )
+    except (pyarrow.ArrowException, OSError) as error:
+        raise damaged(name, error) from None
     return frame_sheet(name, pl.scan_parquet(content))
 
 

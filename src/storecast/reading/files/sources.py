@@ -8,6 +8,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import polars as pl
 from isal import igzip, isal_zlib
 
 from storecast.errors import InputError
@@ -39,6 +41,10 @@ def read_files(location: str, findings: Findings) -> Iterator[tuple[str, bytes]]
             raise InputError(
                 f"{name}: cannot be read ({error.strerror or error}). Check its permissions."
             ) from None
+        # Warehouses number the parts that they write with no extension, unlike a README beside them.
+        if len(sizes) > 1 and re.fullmatch(r"[^.\d]+", Path(name).name) and not content.startswith(b"PAR1"):
+            findings.notes.append(f"{Path(name).name} was not read, as it has no extension.")
+            continue
         findings.inputs[name] = fingerprint(content)
         try:
             yield from _unpack(name, content)
@@ -49,6 +55,12 @@ def read_files(location: str, findings: Findings) -> Iterator[tuple[str, bytes]]
 def fingerprint(content: bytes | memoryview) -> str:
     """Tells one export from the next in a manifest. SHA-256 would add a tenth to the time of reading."""
     return f"crc32:{isal_zlib.crc32(content):08x}"
+
+
+def frame_fingerprint(frame: pl.DataFrame) -> str:
+    """The same for any order of the rows, which a database does not keep."""
+    hashes = frame.select(pl.exclude(pl.Object)).hash_rows().to_numpy() if frame.width else np.zeros(0)
+    return fingerprint(hashes.sum().tobytes())
 
 
 def _unpack(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:

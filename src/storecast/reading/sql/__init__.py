@@ -1,0 +1,1 @@
+"""Databases: a connection through ADBC, and a query's rows as a sheet."""

@@ -1,5 +1,6 @@
 """One transaction with Postgres, SQLite or DuckDB, through their Arrow drivers."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from storecast.config.address import DATABASE, FORMS, Address
 from storecast.errors import InputError
-from storecast.passwords import Revealed, reveal
+from storecast.passwords import Revealed, hidden, reveal
 
 if TYPE_CHECKING:
     import pyarrow
@@ -131,7 +132,5 @@ def _opened(driver: Any, kind: str, rest: str, folder: Path | None, write: bool)
 
 def _reason(error: Exception, revealed: Revealed) -> str:
     """Up to where the driver starts to quote the query, which may hold a password too."""
-    message = revealed.scrubbed(str(error))
-    for quoting in ("LINE ", "Query was", "Query:", "query:", "SQLSTATE"):
-        message = message.partition(quoting)[0]
-    return " ".join(message.split())[:400].rstrip(". ")
+    message = re.split(r"\n\s*(?:LINE \d|[Qq]uery(?: was)?:)|SQLSTATE", revealed.scrubbed(str(error)))[0]
+    return hidden(" ".join(message.split()))[:400].rstrip(". ")

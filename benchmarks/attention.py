@@ -49,10 +49,12 @@ def backfill(name: str, folder: Path) -> Iterator[tuple[Overview, Dataset]]:
     config = load_config(CONTESTS[name].write(folder, "wape"), {"report": {"enabled": False}})
     later = load_dataset(config.data)
     last = later.periods.last_day(later.length - config.forecast.horizon)
+    previous = None
     for back in reversed(range(_DATES)):
         spec = RunSpec("forecast", config, [last - timedelta(back * _APART_DAYS)], override=True)
         run = SavedRun(run_plainly(read(spec)).path)
-        yield Overview(config, later, run), later
+        yield Overview(config, later, run, previous), later
+        previous = run["forecasts"]
 
 
 def _row(name: str) -> list[object]:

@@ -9,16 +9,16 @@ from storecast.numerics.arrays import Array
 from storecast.report import formats
 from storecast.report.forecast.overview import Overview
 from storecast.report.forecast.risks import Lookahead, Risk, risks
-from storecast.report.views import CHAIN, Views
+from storecast.report.views import Views
 
 ITEMS = 20
 _NAMED = 50
 """The most series of one item that the page names."""
 _FEWEST_SHARING = 3
-_SHARED = 0.15
-"""The share of a store's or a department's series that makes a cause its own, if that is twice the chain's."""
 _WORTH_A_PLACE = 0.1
 """Each cause has a place for its largest item, if that has this share of the last item's amount."""
+_MOST_OF_A_CAUSE = ITEMS // 2
+"""Unless no other item is worth a place."""
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,28 @@ def attention(overview: Overview) -> list[Item]:
     ]
     ranked = sorted((item for items in by_cause for item in items), key=lambda item: -item.amount)
     least = _WORTH_A_PLACE * ranked[ITEMS - 1].amount if len(ranked) > ITEMS else 0
-    firsts = {items[0].cause: items[0].view for items in by_cause if items and items[0].amount >= least}
-    chosen = sorted(ranked, key=lambda item: firsts.get(item.cause) != item.view)[:ITEMS]
-    return sorted(chosen, key=lambda item: -item.amount)
+    turns = [
+        (2 if item.amount < least else 0 if place == 0 else 1 if place < _MOST_OF_A_CAUSE else 2, item)
+        for items in by_cause
+        for place, item in enumerate(items)
+    ]
+    chosen = sorted(turns, key=lambda turn: (turn[0], -turn[1].amount))[:ITEMS]
+    return sorted((item for _, item in chosen), key=lambda item: -item.amount)
 
 
 def _items(views: Views, risk: Risk, amounts: Array) -> Iterator[Item]:
-    """The largest first: a total whose series share the cause, or else a series."""
+    """The largest first: a series, or a total in which half have the cause, or far more than chance would give."""
     amounts = amounts.copy()
     sizes = views.sums(np.ones((len(amounts), 1)))[:, 0]
-    shared = np.full(views.totals, min(0.5, max(_SHARED, 2 * (amounts > 0).mean())))
-    shared[CHAIN] = 0.5
     for _ in range(ITEMS):
         if not amounts.any():
             return
         counts, sums = views.sums(np.column_stack([amounts > 0, amounts])).T
-        sums[(counts < _FEWEST_SHARING) | (counts < shared * sizes)] = 0
+        by_chance = sizes * (amounts > 0).mean()
+        shared = (counts >= sizes / 2) | (
+            counts >= np.maximum(2 * by_chance, by_chance + 3 * np.sqrt(by_chance))
+        )
+        sums[~shared | (counts < _FEWEST_SHARING)] = 0
         view = int(np.concatenate([sums, amounts]).argmax())
         rows = np.flatnonzero(views.inside(view) & (amounts > 0))
         rows = rows[np.argsort(-amounts[rows], kind="stable")]

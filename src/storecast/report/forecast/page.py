@@ -19,7 +19,7 @@ from storecast.report.forecast.changes import dropped, movers
 from storecast.report.forecast.explorer import LeftOut, by_importance, explorer_data, left_out, spans
 from storecast.report.forecast.overview import Comparison, Overview
 from storecast.report.forecast.risks import Lookahead
-from storecast.report.forecast.track_record import METRICS, track_record
+from storecast.report.forecast.track_record import METRICS, override_record, track_record
 from storecast.report.page import Report, render
 from storecast.report.scores import terms
 from storecast.report.sketch import sketch
@@ -57,6 +57,7 @@ def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Repo
         ahead=formats.counted(Lookahead(overview).length, frame["period"]),
         fallbacks=len(overview.fallbacks),
         record=record,
+        overrides=override_record(judged) if len(judged := run.get("override_record", ())) else None,
         notes=[*run.manifest.notes, *unknown_marks(run.config, run.dataset)],
         checks=_checks(run.get("checks", pl.DataFrame())),
         left_out=left_out(overview, order, data),

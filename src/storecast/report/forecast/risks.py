@@ -21,6 +21,8 @@ _LEAST_SHARE = 0.25
 """Of a series' size. Less than this at risk is its ordinary noise, however large the series."""
 _CHANCE = 0.01
 """A silence is news once one as long would be this rare, at the series' own rate of sales."""
+_FEWEST_PERIODS = 12
+"""To tell that rate, or the noise of a series, from."""
 _DEVIATIONS = 3
 _EVEN_ODDS = 0.5
 """The part of a gap that is at risk where the forecast and the other outcome are about as likely."""
@@ -129,17 +131,16 @@ def risks(look: Lookahead) -> list[Risk]:
 def _quiet(look: Lookahead) -> Iterator[Risk]:
     """Only for a quarter, after which it is no news; and not if it was as quiet at this time last year."""
     quarter, overview = look.span(_QUARTER_DAYS), look.overview
-    sales = fill(look.past(2 * quarter, 2 * quarter))
+    habit = max(quarter, _FEWEST_PERIODS)
+    offsets = np.arange(width := habit + quarter + 1)
+    sales, is_open = fill(look.past(width, width)), ~look.closed(overview.history - width + offsets)
     last = last_true(sales > 0)[:, -1:]
-    offsets, is_open = np.arange(2 * quarter), ~look.closed(overview.history + np.arange(-2 * quarter, 0))
-    since, before = is_open & (offsets > last), is_open & (offsets <= last) & (offsets > last - quarter)
+    since, silence = is_open & (offsets > last), width - 1 - last[:, 0]
+    before = is_open & (offsets <= last) & (offsets > last - habit)
     rate = ((sales > 0) & before).sum(axis=1) / (before.sum(axis=1) + 1)
-    level, silence = (
-        divide((sales * before).sum(axis=1), before.sum(axis=1), 0.0),
-        2 * quarter - 1 - last[:, 0],
-    )
+    level = divide((sales * before).sum(axis=1), before.sum(axis=1), 0.0)
     year = overview.dataset.periods.year
-    then = look.past(year + 2 * quarter, 2 * quarter)
+    then = look.past(year + width, width)
     rested = (look.age > year + silence) & ~((then > 0) & since).any(axis=1)
     news = ((1 - rate) ** since.sum(axis=1) < _CHANCE) & (silence >= look.span(7)) & (silence <= quarter)
     at_risk = np.maximum(look.forecast, _EVEN_ODDS * level * look.selling)
@@ -150,9 +151,10 @@ def _quiet(look: Lookahead) -> Iterator[Risk]:
             if (total := look.forecast[row])
             else "is now forecast at 0"
         )
-        return f"It sold {amount(level[row])} {look.each}, then nothing for {look.counted(silence[row])}, and {now}."
+        since = f"has no sale on record for {look.counted(silence[row])}"
+        return f"It sold {amount(level[row])} {look.each}, {since}, and {now}."
 
-    yield Risk("Gone quiet", at_risk * (news & ~rested), "have stopped selling", sentence)
+    yield Risk("Gone quiet", at_risk * (news & ~rested), "have had no sales lately", sentence)
 
 
 def _odd_prices(look: Lookahead) -> Iterator[Risk]:
@@ -241,11 +243,13 @@ def _cleaned(look: Lookahead) -> Iterator[Risk]:
 
 
 def _shifted(look: Lookahead) -> Iterator[Risk]:
-    """The last month stands apart from the quarter before, and last year's did not do so in the same way."""
-    month, quarter = look.span(_MONTH_DAYS), look.span(_QUARTER_DAYS)
+    """The last month stands apart from the time before, and last year's did not do so in the same way."""
+    month, quarter = look.span(_MONTH_DAYS), max(look.span(_QUARTER_DAYS), _FEWEST_PERIODS)
     year, both = look.overview.dataset.periods.year, month + quarter
     earlier = look.past(both, quarter)
-    now, before = known_mean(look.past(month, month)), known_mean(earlier)
+    weeks = known_mean(look.past(month, month).reshape(len(earlier), -1, look.overview.dataset.periods.week))
+    # The median, so that one promoted week is not a rise.
+    now, before = known_median(weeks), known_mean(earlier)
     season = divide(
         known_mean(look.past(year + month, month)), known_mean(look.past(year + both, quarter)), 1.0
     )
@@ -257,7 +261,7 @@ def _shifted(look: Lookahead) -> Iterator[Risk]:
     def sentence(row: int) -> str:
         coming = amount(look.forecast[row] / max(1, look.selling[row]))
         return (
-            f"It sold {amount(now[row])} {look.each} in the last {look.counted(month)}, "
+            f"It sold about {amount(now[row])} {look.each} in the last {look.counted(month)}, "
             f"against {amount(before[row])} before; the forecast is {coming}."
         )
 
@@ -266,12 +270,18 @@ def _shifted(look: Lookahead) -> Iterator[Risk]:
 
 
 def _biased(look: Lookahead) -> Iterator[Risk]:
+    """An old miss stays in the record for long, so the last forecast must have erred the same way."""
     overview = look.overview
     if not len(table := overview.tables.get("track_record_by_series", pl.DataFrame())):
         return
     record = overview.located(table, ["count", "bias"]).filter(pl.col("count") >= _EVIDENCE)
     bias = np.zeros(len(look.size))
     bias[record["view"].to_numpy() - overview.views.totals] = fill(record["bias"].cast(pl.Float64).to_numpy())
+    if overview.previous_table is not None:
+        month = look.span(_MONTH_DAYS)
+        [said] = overview.spread(overview.previous_table, ["forecast"], overview.history - month, month)
+        error = known_mean(said[overview.views.totals :] - (sold := look.past(month, month)))
+        bias[error * np.sign(bias) < _LEAST_SHARE / 2 * np.abs(known_mean(sold))] = 0
     at_risk = np.minimum(np.abs(divide(bias, 1 + bias, 1.0)), 1) * np.abs(look.forecast)
 
     def sentence(row: int) -> str:
@@ -283,14 +293,16 @@ def _biased(look: Lookahead) -> Iterator[Risk]:
 
 def _erratic(look: Lookahead) -> Iterator[Risk]:
     """At risk is the part of half its range that others of its size do not have."""
-    half = np.nansum(look.ahead[2] - look.ahead[1], axis=1) / 2
-    share, order = divide(half, look.size), np.argsort(look.size)
-    usual = np.zeros(len(share))
+    low, high = np.nansum(look.ahead[1:], axis=2)
+    half, order = (high - low) / 2, np.argsort(look.size)
+    usual = np.zeros(len(half))
     for like in np.array_split(order, max(1, int(np.sqrt(len(order)) / 3))):
-        usual[like] = fill(known_median(share[like]))
-    at_risk = _EVEN_ODDS * (half - usual * look.size) * (share >= _WIDE * usual)
+        usual[like] = fill(known_median(divide(half[like], look.size[like]))) * look.size[like]
+    times = divide(half, usual, 0.0)
 
     def sentence(row: int) -> str:
-        return f"Its range is ±{share[row]:.0%}, where others of its size have ±{usual[row]:.0%}."
+        least, most = (amount(end[row] / max(1, look.selling[row])) for end in (low, high))
+        return f"It may sell from {least} to {most} {look.each}, a range {times[row]:.1f} times the usual for its size."
 
+    at_risk = (half - usual) * (times >= _WIDE)
     yield Risk("Hard to forecast", at_risk, "swing far more than others of their size", sentence)

@@ -5,6 +5,9 @@ Every package that imports Prefect imports this one first, since Prefect reads i
 
 import os
 
+from storecast.passwords import VAULTS
+from storecast.tasks.blocks import read_block
+
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -13,3 +16,5 @@ NO_TELEMETRY = {
 }
 
 os.environ.update(NO_TELEMETRY | {name: os.environ[name] for name in NO_TELEMETRY if name in os.environ})
+
+VAULTS["block"] = read_block

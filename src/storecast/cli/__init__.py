@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import storecast.tasks  # noqa: F401  It lets an address name a Prefect block.
 from storecast.errors import InputError, RunError
 
 # Command name: its module in this package, which defines it as `<name>_command`.
@@ -22,6 +23,7 @@ COMMANDS = {
     "serve": "serve",
     "runs": "runs",
     "rollback": "runs",
+    "publish": "runs",
 }
 
 

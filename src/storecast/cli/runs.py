@@ -4,6 +4,7 @@ import click
 
 from storecast.cli import options
 from storecast.cli.printing import echo_table
+from storecast.errors import InputError
 
 
 @click.command("runs")
@@ -25,12 +26,36 @@ def runs_command(config: Path) -> None:
 @click.argument("run", required=False)
 def rollback_command(config: Path, run: str | None) -> None:
     """Publish the forecast before the latest again, or RUN."""
-    path = options.configured(config).output.folder
+    settings = options.configured(config)
     from storecast.output.folder import OutputFolder
     from storecast.output.manifest import Manifest
+    from storecast.output.sinks import send
 
-    folder = OutputFolder(path)
+    folder = OutputFolder(settings.output.folder)
     folder.verify()
     with folder.locked():
         published = folder.roll_back(run)
-    click.echo(f"{path / 'latest'} is now {published.name}, as of {Manifest.read(published).as_of}.")
+        send(settings.publish, published)
+    places = " and ".join(map(str, filter(None, (folder.path / "latest", settings.publish.url))))
+    verb = "are" if settings.publish.url else "is"
+    click.echo(f"{places} {verb} now {published.name}, as of {Manifest.read(published).as_of}.")
+
+
+@click.command("publish")
+@options.config_argument
+@click.option("--replace", is_flag=True, help="Even if it holds a run from another output folder.")
+def publish_command(config: Path, replace: bool) -> None:
+    """Send the published forecast to [publish] url again."""
+    settings = options.configured(config)
+    from storecast.output.folder import OutputFolder
+    from storecast.output.sinks import send
+
+    if settings.publish.url is None:
+        raise InputError(f"{config}: [publish] url is not set. Name a database or an S3 folder there.")
+    folder = OutputFolder(settings.output.folder)
+    folder.verify()
+    with folder.locked():
+        if (published := folder.current("forecast")) is None:
+            raise InputError(f"{folder.path} has no published forecast. Run `storecast forecast` first.")
+        send(settings.publish, published, replace=replace)
+    click.echo(f"Sent {published.name} to {settings.publish.url}.")

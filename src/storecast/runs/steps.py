@@ -21,6 +21,7 @@ from storecast.output.history import history_tables
 from storecast.output.manifest import Manifest, layout
 from storecast.output.published import Published
 from storecast.output.saved_run import SavedRun, write_tables
+from storecast.output.sinks import send
 from storecast.report.flags import drawn_flags
 from storecast.runs.baseline import baseline
 from storecast.runs.compute import RunTables, run_backtest, run_forecast
@@ -104,6 +105,8 @@ def publish(run: Run, result: RunTables) -> Publication:
         path = folder.commit(draft, manifest)
         if not (withheld or refused):
             folder.point(spec.kind, path)
+            if spec.kind == "forecast":
+                send(spec.config.publish, path)
         if spec.config.output.keep:
             folder.retain(spec.config.output.keep)
     if refused:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -38,11 +39,8 @@ class _Disk:
 class _S3:
     prefix = "s3://"
 
-    def __init__(self) -> None:
-        import fsspec
-
-        # A served deployment must see the files that arrived since its last run.
-        self.store = fsspec.filesystem("s3", use_listings_cache=False, skip_instance_cache=True)
+    def __init__(self, store: Any) -> None:
+        self.store = store
 
     def entry(self, path: PurePosixPath) -> _Entry | None:
         try:
@@ -78,16 +76,24 @@ def find_files(location: str) -> tuple[dict[str, int], Callable[[str], bytes]]:
             raise InputError(f"{error.filename}: cannot be listed. Check its permissions.") from None
     if not location.startswith(_S3.prefix):
         raise InputError(f"{location}: only paths and s3:// addresses are read. Download the file first.")
+    with s3_store(location) as store:
+        return _found(_S3(store), PurePosixPath(location.removeprefix(_S3.prefix)))
+
+
+@contextmanager
+def s3_store(location: str) -> Iterator[Any]:
+    """S3 as a file system, whose failures within the block are told in a sentence."""
+    import fsspec
+
     try:
-        store = _S3()
+        # A served deployment must see the files that arrived since its last run.
+        store = fsspec.filesystem("s3", use_listings_cache=False, skip_instance_cache=True)
     except ImportError:
-        raise InputError(
-            f"{location}: reading from S3 needs the s3 extra: `pip install '.[s3]'` in the clone."
-        ) from None
+        raise InputError(f"{location}: S3 needs the s3 extra: `pip install '.[s3]'` in the clone.") from None
     from botocore.exceptions import BotoCoreError, NoCredentialsError  # type: ignore[import-untyped]
 
     try:
-        return _found(store, PurePosixPath(location.removeprefix(store.prefix)))
+        yield store
     except (PermissionError, NoCredentialsError) as error:
         raise InputError(f"{location}: {error}. Check the AWS credentials in the environment.") from None
     except BotoCoreError as error:

@@ -18,10 +18,6 @@ if TYPE_CHECKING:
 _WAIT_SECONDS = 60
 
 
-class DatabaseError(InputError):
-    """What a driver refused, in its own words, but for any password."""
-
-
 def file_kind(head: bytes) -> str | None:
     """The kind of database whose file starts so."""
     return "sqlite" if head.startswith(b"SQLite format 3\0") else "duckdb" if head[8:13] == b"DUCK@" else None
@@ -40,15 +36,16 @@ def table_name(name: str) -> str:
 class Database:
     kind: str
     """postgresql, sqlite or duckdb."""
-    cursor: Any
+    connection: Any
 
     def run(self, statement: str) -> None:
-        self.cursor.adbc_statement.set_sql_query(statement)
-        self.cursor.adbc_statement.execute_update()
+        with self.connection.cursor() as cursor:
+            cursor.adbc_statement.set_sql_query(statement)
+            cursor.adbc_statement.execute_update()
 
     def fetch(self, query: str, *values: str) -> "pyarrow.Table":
         """`values` stand in for $1, $2 and so on."""
-        with self.cursor.connection.cursor() as cursor:
+        with self.connection.cursor() as cursor:
             if self.kind == "sqlite":
                 # The driver types each column by the first batch.
                 cursor.execute(f"SELECT count(*) FROM (\n{query}\n)", values or None)
@@ -92,11 +89,10 @@ def connected(address: Address, name: str, *, write: bool = False) -> Iterator[D
         with (
             _opened(driver, kind, parts[2], address.folder, write) as handle,
             dbapi.Connection(handle, manager.AdbcConnection(handle)) as connection,
-            connection.cursor() as cursor,
         ):
-            database = Database(kind, cursor)
+            database = Database(kind, connection)
             if kind == "sqlite":
-                cursor.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}").fetchall()
+                database.run(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
             elif kind == "postgresql":
                 database.run(
                     f"SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'" if write else "SET TRANSACTION READ ONLY"
@@ -108,7 +104,7 @@ def connected(address: Address, name: str, *, write: bool = False) -> Iterator[D
     except (manager.Error, pyarrow.ArrowException, OSError) as error:
         reason = _reason(error, revealed)
     # Raised out here, it does not hold on to the driver's error, which may quote the password.
-    raise DatabaseError(f"{name}: {reason}.")
+    raise InputError(f"{name}: {reason}.")
 
 
 def _opened(driver: Any, kind: str, rest: str, folder: Path | None, write: bool) -> Any:

@@ -1,0 +1,41 @@
+"""Tables on S3. Each run has a folder, and `latest.json`, which is written last, names the current one."""
+
+import json
+from io import BytesIO
+from typing import Any
+
+from storecast.errors import InputError
+from storecast.output.manifest import Manifest
+from storecast.output.sinks.delivery import MARK, Delivery
+from storecast.reading.files.locations import s3_store
+
+
+def to_bucket(address: str, delivery: Delivery) -> None:
+    root, name = address.rstrip("/"), delivery.run.name
+    pointer = f"{root}/latest.json"
+    files = {table: f"{root}/runs/{name}/{table}.parquet" for table in delivery.tables}
+    with s3_store(address) as store:
+        if (held := _held(store, pointer)) is not None:
+            delivery.check_successor(pointer, held)
+        for table, rows in delivery.tables.items():
+            rows.write_parquet(content := BytesIO())
+            store.pipe_file(files[table], content.getvalue())
+        latest = {
+            "about": MARK,
+            "run": name,
+            "as_of": str(Manifest.read(delivery.run).as_of),
+            "tables": files,
+        }
+        store.pipe_file(pointer, json.dumps(latest, indent=2).encode())
+
+
+def _held(store: Any, pointer: str) -> str | None:
+    try:
+        latest = json.loads(store.cat_file(pointer))
+    except FileNotFoundError:
+        return None
+    except ValueError:
+        latest = None
+    if not isinstance(latest, dict) or latest.get("about") != MARK:
+        raise InputError(f"storecast did not make {pointer}, and leaves it alone. Change [publish] url.")
+    return str(latest.get("run"))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from storecast.config.calendar_columns import DateParts, PeriodOne
 from storecast.config.section import Location, Names, Section, Zone
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -45,6 +46,14 @@ class FileFormat(Section):
         if pattern is not None and not re.search(r"%[YyG]", pattern):
             raise ValueError(f'{pattern!r} has no year; write it like "%d/%m/%Y" or "%m/%d/%y"')
         return pattern
+
+
+class Dating(FileFormat):
+    """Where the files of a config have their dates."""
+
+    date: str
+    date_parts: DateParts | None = None
+    period_one: PeriodOne | None = None
 
 
 class Since(Section):
@@ -96,11 +105,11 @@ class Exclusion(Section):
         return self
 
 
-class DataConfig(FileFormat):
+class DataConfig(Dating):
     sales: Location
     keys: Names
-    date: str
     target: str
+    series_columns: Names = ()
     store: str | Literal[False] | None = None
     group: str | None = None
     known: Names = ()
@@ -181,6 +190,12 @@ class DataConfig(FileFormat):
                 raise ValueError(f"models already see the keys and the date; give {other!r} no other role")
         if self.price and self.price in (*self.labels, self.open, self.in_stock, self.holiday):
             raise ValueError(f"the price {self.price!r} is an amount; give it no other role")
+        if taken := set(self.series_columns) & {*self.keys, self.date, *self.described}:
+            raise ValueError(
+                f"{taken.pop()!r} is among series_columns, which hold sales; give it no other role"
+            )
+        if self.date_parts and self.period_one:
+            raise ValueError("date_parts and period_one each give the dates; remove one")
         if self.frequency and self.sum_to and self.frequency != self.sum_to:
             raise ValueError("sum_to sets the frequency of the forecast; remove frequency")
         return self

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from storecast.config import Config
 from storecast.config.data import DataConfig
 from storecast.config.forecast import BacktestConfig, ForecastConfig
+from storecast.config.plan import PlanConfig
 from storecast.config.section import Section
 from storecast.config.service import RunConfig
 from storecast.engine.cache import FitCache
@@ -21,8 +22,8 @@ from storecast.engine.pool import Pool
 from storecast.engine.request import Request, forecast_request
 from storecast.errors import InputError
 from storecast.evaluation.folds import backtest_request
-from storecast.ingest.load import load_dataset
 from storecast.panel.dataset import Dataset
+from storecast.planning.load import load_planned
 from storecast.runs.compute import RunTables, run_backtest, run_forecast
 from storecast.settings import load_config, parse_config
 
@@ -31,6 +32,7 @@ Source = pl.DataFrame | pl.LazyFrame | str | Path
 _TABLES: dict[str, type[Section]] = {
     "data": DataConfig,
     "forecast": ForecastConfig,
+    "plan": PlanConfig,
     "backtest": BacktestConfig,
     "run": RunConfig,
 }
@@ -40,7 +42,7 @@ def forecast(source: Source, *, as_of: date | str | None = None, **settings: Any
     """The first model's forecast: one row a series and date.
 
     `source` is the sales, as a frame or a path, or the path of a `.toml` config. `settings` are keys of the
-    config's [data], [forecast], [backtest] and [run] tables; a frame may stand wherever a file does, and
+    config's [data], [forecast], [plan], [backtest] and [run] tables; a frame may stand wherever a file does, and
     `models` may map names to their options. Bad input raises `InputError`.
     """
     return forecast_tables(source, as_of=as_of, **settings)["forecasts"]
@@ -54,7 +56,7 @@ def forecast_tables(
         day = None if as_of is None else TypeAdapter(date).validate_python(as_of)
     except ValidationError:
         raise InputError(f"as_of = {as_of!r} is not a date. Write it as 2024-03-31.") from None
-    return _run(run_forecast, forecast_request(*_load(source, settings, forecasting=True), day))
+    return _run(run_forecast, forecast_request(*_load(source, settings, forecasting=True, as_of=day), day))
 
 
 def backtest(source: Source, **settings: Any) -> dict[str, pl.DataFrame]:
@@ -72,7 +74,9 @@ def _run(run: Callable[[Request, FitCache, Map], RunTables], request: Request) -
         return run(request, cache, pool.map).tables
 
 
-def _load(source: Source, settings: dict[str, Any], forecasting: bool = False) -> tuple[Config, Dataset]:
+def _load(
+    source: Source, settings: dict[str, Any], forecasting: bool = False, as_of: date | None = None
+) -> tuple[Config, Dataset]:
     frames: dict[str, pl.DataFrame] = {}
     if isinstance(source, str | Path) and Path(source).suffix == ".toml":
         config = load_config(source, _as_tables(settings, frames))
@@ -86,7 +90,7 @@ def _load(source: Source, settings: dict[str, Any], forecasting: bool = False) -
         raise InputError(
             "The sales must be a polars frame or a path. polars.from_pandas converts a pandas frame."
         )
-    return config, load_dataset(config.data, frames)
+    return config, load_planned(config, frames, as_of)
 
 
 def _as_tables(settings: dict[str, Any], frames: dict[str, pl.DataFrame]) -> dict[str, dict[str, Any]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import polars as pl
 
 from storecast.combine.ranges import PastErrors, floored
 from storecast.config.metrics import HOLIDAY_WEIGHT, METRICS
@@ -32,6 +33,10 @@ class ModelForecast:
     quantiles: dict[float, Array]
     errors: PastErrors | None
     """What the quantiles were calibrated on; None if there are none."""
+    statistical: Array | None = None
+    """`forecast` before the planner's overrides."""
+    changes: pl.DataFrame | None = None
+    """`series`, `lead`, `row`, `reason` and `who` for each override of a cell."""
 
 
 class Combiner:

@@ -9,7 +9,7 @@ from storecast.panel.cut import Status
 from storecast.panel.hierarchy import Hierarchy
 
 _NEW_LINE = 0.05
-_FAILED, _RESTING = len(Status), len(Status) + 1
+_FAILED, _RESTING, _OFF_SALE, _LENT = range(len(Status), len(Status) + 4)
 REASONS = pl.Series(
     "fallback",
     [
@@ -20,9 +20,11 @@ REASONS = pl.Series(
         "zero: it has gone quiet",
         "recent mean: the model gave no forecast",
         "zero: not on sale at this time",
+        "zero: before its start or after its end",
+        "lent history: like or replaces",
     ],
 )
-"""By `Status`, and then for a failure and for `Cut.resting`."""
+"""By `Status`, and then for a failure, for `Cut.resting` and for the lifecycle file."""
 
 
 def with_fallbacks(forecast: Array, state: SeriesState, hierarchy: Hierarchy) -> tuple[Array, Array]:
@@ -33,9 +35,13 @@ def with_fallbacks(forecast: Array, state: SeriesState, hierarchy: Hierarchy) ->
     young = np.isin(state.status, (Status.NEW, Status.SHORT))
     if young.any():
         values[young] = _like_peers(values, state, hierarchy.stores.codes, hierarchy.groups.codes)[young]
-    return values, np.select(
-        [failed, state.resting & (status == Status.MODELLED)], [_FAILED, _RESTING], status
-    )
+    cases = {
+        _OFF_SALE: np.equal(state.on_sale, 0),
+        _FAILED: failed,
+        _RESTING: state.resting & (status == Status.MODELLED),
+        _LENT: np.reshape(state.lent, (-1, 1)),
+    }
+    return values, np.select(list(cases.values()), list(cases), status)
 
 
 def _like_peers(forecast: Array, state: SeriesState, stores: Array, groups: Array) -> Array:

@@ -13,6 +13,7 @@ import polars as pl
 
 from storecast.engine.cache import FitCache, write_arrays
 from storecast.engine.jobs import Job, partitions
+from storecast.engine.lending import with_lifecycle
 from storecast.engine.rehearsals import rehearsals
 from storecast.engine.request import Request
 from storecast.engine.series_state import SeriesState
@@ -95,7 +96,7 @@ class Plan:
 
     def _prepare(self, window: Window, needs: dict[NeededFit, str]) -> dict[str, Job]:
         known, jobs = cut(self.request.dataset, window), dict[str, Job]()
-        self.states[window] = SeriesState.of(known, self.request.dataset.periods)
+        self.states[window], borrowers = with_lifecycle(self.request.dataset, known)
         if window in self.request.windows:
             self._keep_rehearsed(known)
         panel = self._imputed(known) if self.request.config.forecast.impute else known.panel
@@ -104,6 +105,10 @@ class Plan:
             for need, name in needs.items():
                 if need.model.clean == cleans:
                     self.batches[need] = list(self._batch(need, name, seen, known.rows, keys, jobs))
+        if borrowers and len(lent := borrowers.panel):
+            for need, name in needs.items():  # Last, so that they replace the series' own forecasts.
+                seen = clean(lent).panel if need.model.clean else lent
+                self.batches[need] += self._batch(need, f"{name}, new series", seen, borrowers.rows, {}, jobs)
         return jobs
 
     def rehearsals(self, window: Window) -> tuple[Window, ...]:

@@ -53,7 +53,10 @@ def begun_cells(dataset: Dataset, window: Window) -> Array:
     has_row = ~np.isnan(dataset.sales[:, : window.history])
     if dataset.unknown is not None:
         has_row |= dataset.unknown[:, : window.history]
-    return np.repeat(has_row.any(axis=1, keepdims=True), window.horizon, axis=1)
+    begun = has_row.any(axis=1)
+    if dataset.life is not None and not dataset.life.backtest:
+        begun |= dataset.life.announced
+    return np.repeat(begun[:, None], window.horizon, axis=1)
 
 
 def _listed_ahead(dataset: Dataset, history: int) -> Array | None:
@@ -142,14 +145,15 @@ def _check_known(config: Config, dataset: Dataset, window: Window) -> None:
     lacking = [
         name
         for name, column in dataset.known.items()
-        if np.isnan(column.values[:, window.ahead]).all()
+        if name != dataset.price  # It stays at the regular one.
+        and np.isnan(column.values[:, window.ahead]).all()
         and varies(column.values[:, : window.history], axis=1)
     ]
     if lacking:
         first, last = dataset.periods.dates(np.array([window.history, window.width - 1]))
         raise InputError(
             f"{config.data.future or config.data.sales}: no values of {', '.join(lacking)} from {first} to {last}. "
-            "Give them in the file that [data] future names, or take them out of [data] known."
+            "Give them in the file that [data] future or [plan] promotions names, or take them out of [data] known."
         )
 
 

@@ -31,6 +31,10 @@ class SeriesState:
     """The usual change between like periods, as a share of `size`; 1 where there is too little to tell."""
     peak: Array
     """The largest absolute demand ever."""
+    on_sale: Array | float = 1.0
+    """The share of each period that lies within the series' life."""
+    lent: Array | bool = False
+    """[series] bool: it is forecast with another's history."""
 
     @classmethod
     def of(cls, cut: Cut, periods: Periods) -> Self:

@@ -1,6 +1,7 @@
 """The windows of a backtest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -46,7 +47,8 @@ def backtest_request(config: Config, dataset: Dataset, as_ofs: Sequence[date] | 
         raise InputError("[backtest] folds: two folds start in the same period. Keep the longer one.")
     for window in windows:
         _check_fold(dataset, window, stated=as_ofs is None)
-    return checked_request(config, dataset, windows)
+    life = dataset.life and replace(dataset.life, backtest=True)
+    return checked_request(config, replace(dataset, life=life, overrides=None), windows)
 
 
 def backtest_cells(dataset: Dataset, window: Window, actual: Array) -> Array:

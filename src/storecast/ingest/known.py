@@ -44,7 +44,7 @@ class KnownColumns:
         sources = self.holding(name)
         numbers = [] if text else [read_numbers(placed.table, name, flags=True) for placed in sources]
         if text or holds_words(numbers):
-            column = Column(self._coded(name, sources), True)
+            column = self._coded(name, sources)
         else:
             for placed, read in zip(sources, numbers, strict=True):
                 fix = f"; if the column holds codes, add it to categorical = [{quoted(name)}]"
@@ -130,7 +130,7 @@ class KnownColumns:
         matrix[:, start:] = fill(matrix[:, start:])
         return matrix
 
-    def _coded(self, name: str, sources: list[PlacedTable]) -> Array:
+    def _coded(self, name: str, sources: list[PlacedTable]) -> Column:
         names, columns, places = _levels(name, sources)
         # Sales that write "none" for no promotion have nothing to teach about a blank.
         worded = sources[0] is self.sources[0] and "" not in columns[0].names.head(1)
@@ -143,7 +143,8 @@ class KnownColumns:
         matrix = self._merged(
             sources, [column.rows(ranks[place]) for column, place in zip(columns, places, strict=True)], "max"
         )
-        return self._completed(matrix, sources) if sparse else matrix
+        levels = tuple(names.gather(np.argsort(ranks)))
+        return Column(self._completed(matrix, sources) if sparse else matrix, True, levels)
 
     def _merged(self, sources: list[PlacedTable], values: list[Array], how: Aggregate) -> Array:
         parts = [placed.spread(part, how) for placed, part in zip(sources, values, strict=True)]

@@ -78,6 +78,12 @@ def _with_covariates(
         if name in held and name != config.open
     }
     columns |= {name: column for name, column in flags.items() if name != config.open}
+    undated = replace(source, sources=[placed for placed in joined if not placed.dated])
+    price, listed = config.price, None
+    if price in columns and columns[price].categorical:
+        findings.problems.append(f"[data] price: the column {price!r} holds words. Name the selling price.")
+    elif price and undated.holding(price):
+        listed = undated.known(price, False, "mean").values
 
     roles = (config.group_column, config.region)
     table = keys.with_columns(
@@ -101,6 +107,8 @@ def _with_covariates(
         unknown=unknown if unknown.any() else None,
         known={name: column for name, column in columns.items() if column.values.ndim == 2},
         static={name: column for name, column in columns.items() if column.values.ndim == 1},
+        price=price,
+        price_list=listed,
         open=flag(config.open, "max"),
         holiday=flag(config.holiday, "max", named=True),
         hierarchy=replace(dataset.hierarchy, table=table, group=group, region=region),

@@ -40,7 +40,7 @@ class Blanks:
         values = padded(column.values, self.width)
         if not np.isnan(values).any():
             return Column(values, column.categorical)
-        discrete = column.categorical or is_flag(values)
+        discrete = column.categorical or is_flag(values[:, : self._end])  # A plan may cover part of a period.
         values = self._like_other_rows(values, discrete)
         if not np.isnan(values).any():
             return Column(values, column.categorical)

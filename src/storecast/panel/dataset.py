@@ -9,6 +9,7 @@ import polars as pl
 
 from storecast.numerics.arrays import Array
 from storecast.panel.hierarchy import Hierarchy
+from storecast.panel.lifecycle import Lifecycle
 from storecast.panel.periods import Periods
 
 Easter = Literal["western", "orthodox"]
@@ -25,9 +26,11 @@ class Column:
 
     values: Array
     categorical: bool = False
+    levels: tuple[str, ...] = ()
+    """A text column's words, by code, in a dataset."""
 
     def take(self, rows: Array) -> "Column":
-        return Column(self.values[rows], self.categorical)
+        return replace(self, values=self.values[rows])
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,13 @@ class Dataset:
     """The reckoning that the country keeps Easter by; None if it keeps none."""
     price: str | None = None
     """The known column that is the selling price."""
+    price_list: Array | None = None
+    """[series] the regular price, from a joined table with no dates; NaN where it has none."""
+    promoted: Array | None = None
+    """bool: the cells after the last sale that a row of the promotions file covers."""
+    life: Lifecycle | None = None
+    overrides: pl.DataFrame | None = None
+    """As `planning.overrides` lays them out. Only the last step of a forecast reads them."""
     inputs: dict[str, str] = field(default_factory=dict)
     """Each input file's location and fingerprint."""
     notes: tuple[str, ...] = ()
@@ -83,6 +93,7 @@ class Dataset:
         known, static = (
             {name: each.take(rows) for name, each in own.items()} for own in (self.known, self.static)
         )
+        matrices["life"] = self.life and self.life.take(rows)
         return replace(self, hierarchy=self.hierarchy.take(rows), known=known, static=static, **matrices)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 from storecast.errors import InputError
 from storecast.numerics.arrays import Array
 from storecast.panel.hierarchy import Grouping, Hierarchy, positions
-from storecast.panel.periods import Periods
+from storecast.panel.periods import UNITS, Periods
 from storecast.planning.sheet import PlanSheet
 from storecast.reading.findings import quoted
 
@@ -48,10 +49,7 @@ class Scope:
 
     def winners(self, values: Array) -> Array:
         """[series] the row whose entry of `values` holds, or -1. A row whose entry is NaN says nothing."""
-        won = self._narrowest(self._pairs(~np.isnan(values)), values, ["group"])
-        rows = np.full(self.groups.codes.max() + 1, -1)
-        rows[won["group"].to_numpy()] = won["row"].to_numpy()
-        return np.asarray(rows[self.groups.codes])
+        return self._rows(self._narrowest(self._pairs(~np.isnan(values)), values, ["group"]))
 
     def chosen(self, values: Array) -> Array:
         """[series] the entry of `values` that holds, or NaN."""
@@ -76,6 +74,54 @@ class Scope:
         share = won["days"] / np.diff(starts)[won["period"].to_numpy() - span.start]
         return self._by_series(won.drop("days").with_columns(share=share)).sort("series", "period", "row")
 
+    def narrowest(self, days: Array, latest: bool) -> Array:
+        """[series] the row whose entry of `days` holds, or -1, for limits that must all be kept.
+
+        A row beats one that takes it in. A store's row and an item's do not disagree, so of those that cross the
+        stricter holds: the `latest`, or else the earliest.
+        """
+        claims = self._pairs(~np.isnan(days))
+        rows = claims["row"].to_numpy()
+        claims = claims.with_columns(value=days[rows], kind=self.kinds()[rows])
+        self.refuse_ties(claims, ["group", "kind"])
+        beaten = claims.join(self._inside, on="row")
+        beaten = beaten.filter(
+            self.counts[beaten["row"].to_numpy()] < self.counts[beaten["outer"].to_numpy()]
+        )
+        claims = claims.join(beaten.select("group", row="outer"), on=["group", "row"], how="anti")
+        return self._rows(
+            claims.sort("value", "row", descending=[latest, False]).unique("group", keep="first")
+        )
+
+    def within(self, inner: Array, outer: Array) -> Array:
+        """bool for each pair of rows: all the series of the `inner` one are the `outer` one's."""
+        known = self._inside["row"].to_numpy() * (len(self.sheet) + 1) + self._inside["outer"].to_numpy()
+        return np.isin(inner * (len(self.sheet) + 1) + outer, known)
+
+    def kinds(self) -> Array:
+        """[row] numbers that are equal where rows name the same series."""
+        named = self.pairs.group_by("row").agg(pl.col("group").hash().sum())
+        kinds = np.zeros(len(self.sheet), np.uint64)
+        kinds[named["row"].to_numpy()] = named["group"].to_numpy()
+        return kinds
+
+    def refuse_ties(self, claims: pl.DataFrame, on: list[str]) -> None:
+        """Raise InputError if `claims` that agree in the columns `on` differ in `value`."""
+        differs = pl.col("value") != pl.col("value").sort_by("row").first()
+        shared = claims.filter((pl.len() > 1).over(on)).group_by(on)
+        ties = shared.agg(pl.col("row").min(), rival=pl.col("row").filter(differs).min()).drop_nulls("rival")
+        if ties.height:
+            one, other = ties.select("row", "rival").sort("row", "rival").row(0)
+            raise InputError(
+                f"{self.sheet.table.name}: {self.sheet.show(one)} and {self.sheet.show(other)} disagree, and "
+                f"each names {self.counts[one]:,} series. Remove one, or make one narrower so that it wins."
+            )
+
+    def _rows(self, won: pl.DataFrame) -> Array:
+        rows = np.full(self.groups.codes.max() + 1, -1)
+        rows[won["group"].to_numpy()] = won["row"].to_numpy()
+        return np.asarray(rows[self.groups.codes])
+
     def _pairs(self, rows: Array | None) -> pl.DataFrame:
         return self.pairs if rows is None else self.pairs.filter(rows[self.pairs["row"].to_numpy()])
 
@@ -87,16 +133,32 @@ class Scope:
         rows = claims["row"].to_numpy()
         claims = claims.with_columns(count=self.counts[rows], value=values[rows])
         best = claims.filter(pl.col("count") == pl.col("count").min().over(on))
-        won = best.group_by(on).agg(
-            pl.col("row").min(), rival=pl.col("row").filter(pl.col("value") != pl.col("value").first()).min()
+        self.refuse_ties(best, on)
+        return best.group_by(on).agg(pl.col("row").min())
+
+    @cached_property
+    def _inside(self) -> pl.DataFrame:
+        """`row` and `outer`: each series of the one is also the other's."""
+        sizes = self.pairs.group_by("row").len("size")
+        shared = (
+            self.pairs.join(self.pairs.rename({"row": "outer"}), on="group").group_by("row", "outer").len()
         )
-        if (ties := won.drop_nulls("rival").sort("row", "rival")).height:
-            one, other = ties.select("row", "rival").row(0)
-            raise InputError(
-                f"{self.sheet.table.name}: {self.sheet.show(one)} and {self.sheet.show(other)} disagree, and "
-                f"each names {self.counts[one]:,} series. Remove one, or make one narrower so that it wins."
-            )
-        return won.drop("rival")
+        return shared.join(sizes, on="row").filter(pl.col("len") == pl.col("size")).select("row", "outer")
+
+
+def reach(scope: Scope, won: pl.DataFrame, row: int, periods: Periods) -> str:
+    """Where a row holds, in words. `won` is from `Scope.cover`."""
+    own = won.filter(pl.col("row") == row)
+    if own.is_empty():
+        return "but in no period of the horizon: it is later, or other rows win"
+    dates = periods.dates(np.unique(own["period"].to_numpy()))
+    unit = UNITS[periods.frequency]
+    text = f"on {dates[0]}" if len(dates) == 1 else f"in {len(dates):,} {unit}s, {dates[0]} to {dates[-1]}"
+    if (own["share"] < 1).any():
+        text += f"; a {unit} that it covers in part counts in part"
+    if lost := scope.counts[row] - own["series"].n_unique():
+        text += f"; other rows win in {lost:,} series"
+    return text
 
 
 def matching(names: pl.DataFrame, labels: pl.DataFrame, count: int) -> pl.DataFrame:

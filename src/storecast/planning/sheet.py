@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Self
 
@@ -13,15 +13,13 @@ from storecast.config.data import DataConfig
 from storecast.errors import InputError
 from storecast.numerics.arrays import Array
 from storecast.panel.dataset import Dataset
+from storecast.panel.lifecycle import ALWAYS
 from storecast.reading.findings import quoted, some
 from storecast.reading.header import Wanted, folded
 from storecast.reading.reader import Reader
-from storecast.reading.table import Table
+from storecast.reading.table import Part, Table
 from storecast.reading.text.dates import NO_DAY, read_dates
 from storecast.reading.text.numbers import Cell, Numbers, read_numbers
-
-ALWAYS = (-(10**6), 10**6)
-"""The days since 1970 that stand for a blank `start` and a blank `end`."""
 
 _REMARK = re.compile(
     r"^#|note|comment|remark|desc|name|title|label|campaign|reason|^who$|owner|^(promo\w*)?id$"
@@ -38,6 +36,7 @@ class PlanSheet:
     columns: tuple[str, ...]
     """The columns that name series."""
     date_order: str | None = None
+    _texts: dict[str, pl.Series] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -49,8 +48,10 @@ class PlanSheet:
         """Null where it is blank, or the file lacks the column."""
         if column not in self.table.frame.columns or not len(self):
             return pl.Series(column, [None] * len(self), pl.String)
-        labels = self.table.labels(column)
-        return labels.names.gather(labels.codes).replace("", None).alias(column)
+        if column not in self._texts:
+            labels = self.table.labels(column)
+            self._texts[column] = labels.names.gather(labels.codes).replace("", None).alias(column)
+        return self._texts[column]
 
     def given(self, column: str) -> Array:
         return self.text(column).is_not_null().to_numpy()
@@ -164,6 +165,10 @@ def read_sheet(
     sheet = sheet.keep(np.any([sheet.given(name) for name in table.frame.columns], axis=0))
     _check_header(sheet, wanted, dataset.hierarchy.key_names)
     return sheet
+
+
+def empty_sheet(config: DataConfig) -> PlanSheet:
+    return PlanSheet(Table("", config, pl.DataFrame(), (Part("", 0, 1, 0, ",", ()),)), ())
 
 
 def _check_header(sheet: PlanSheet, wanted: Wanted, keys: Sequence[str]) -> None:

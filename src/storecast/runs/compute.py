@@ -22,6 +22,7 @@ from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
 from storecast.planning.drivers import drivers_table
+from storecast.planning.overrides import overrides_table, with_reasons
 from storecast.runs.finish import finish
 
 _FOLDS_AT_ONCE = 2  # Each holds a copy of the history.
@@ -45,7 +46,9 @@ def run_forecast(request: Request, cache: FitCache, map_jobs: Map) -> RunTables:
     cells = forecast_cells(dataset, window)
     labels = tables.forecast_labels(dataset, window, cells)
     predictions = [finish(combiner, name, window) for name in request.models]
-    forecasts = [tables.forecast_table(labels, predicted, cells) for predicted in predictions]
+    forecasts = [
+        with_reasons(tables.forecast_table(labels, each, cells), each, cells) for each in predictions
+    ]
     drivers = combiner.drivers(predictions[0].model, window)
     made = {
         "forecasts": forecasts[0],
@@ -53,6 +56,7 @@ def run_forecast(request: Request, cache: FitCache, map_jobs: Map) -> RunTables:
         "totals": totals_table(dataset, predictions[0], cells, settings),
         "horizon_totals": horizon_table(dataset, predictions[0], cells, settings),
         "drivers": drivers_table(labels, forecasts[0], drivers, cells, plan.states[window].open),
+        "overrides": overrides_table(dataset, predictions[0]),
         "imputed": tables.imputed_table(dataset, plan.imputed),
         "cleaned": tables.cleaned_table(dataset, plan.cleaned),
     }

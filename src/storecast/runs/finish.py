@@ -5,7 +5,9 @@ import numpy as np
 from storecast.combine.blend import Combiner, ModelForecast
 from storecast.combine.fallback import with_fallbacks
 from storecast.combine.ranges import floored, ranges
+from storecast.engine.request import forecast_cells
 from storecast.panel.cut import ENDED, Window
+from storecast.planning.overrides import overridden
 
 
 def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
@@ -14,8 +16,12 @@ def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
     settings = request.config.forecast
     rehearsed, forecast = combiner.blended(name, window)
     forecast, fallback = with_fallbacks(forecast, state, request.dataset.hierarchy)
-    forecast = np.where(state.open & ~np.isin(state.status, ENDED)[:, None], forecast, 0.0)
-    forecast = floored(forecast, settings.allow_negative)
+    forecast = np.where(state.open & ~np.isin(state.status, ENDED)[:, None], forecast * state.on_sale, 0.0)
+    forecast = statistical = floored(forecast, settings.allow_negative)
+    changes = None
+    if request.dataset.overrides is not None and name == next(iter(request.models)):
+        allowed = (state.open | state.resting) & forecast_cells(request.dataset, window)
+        forecast, changes = overridden(request.dataset, window, statistical, allowed)
     errors = combiner.past_errors(window, rehearsed, forecast) if settings.quantiles else None
     quantiles = ranges(forecast, errors, state.roughness, settings) if errors else {}
-    return ModelForecast(name, window, forecast, fallback, quantiles, errors)
+    return ModelForecast(name, window, forecast, fallback, quantiles, errors, statistical, changes)

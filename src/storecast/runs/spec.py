@@ -11,11 +11,11 @@ from storecast.config import Config
 from storecast.engine.request import Request, forecast_request
 from storecast.errors import InputError
 from storecast.evaluation.folds import backtest_request
-from storecast.ingest.load import load_dataset
 from storecast.output.folder import OutputFolder
 from storecast.output.manifest import Kind, Manifest, layout
 from storecast.output.published import Published
 from storecast.panel.dataset import Dataset
+from storecast.planning.load import load_planned
 from storecast.runs.gate.check import Check, GateError
 from storecast.runs.gate.data import data_checks, freshness, planned_values
 from storecast.runs.gate.history import same_history
@@ -81,7 +81,7 @@ def read(spec: RunSpec) -> Run:
     """Raises InputError for bad input, before anything is written."""
     start, config = time.perf_counter(), spec.config
     spec.folder.verify()
-    dataset = _subset(load_dataset(config.data), spec.stores)
+    dataset = _subset(load_planned(config, as_of=max(spec.as_of, default=None)), spec.stores)
     checks: list[Check] = []
     if spec.kind == "backtest":
         request = backtest_request(config, dataset, [*spec.as_of, *_range(spec, dataset)] or None)
@@ -140,7 +140,8 @@ def _subset(dataset: Dataset, stores: Sequence[str]) -> Dataset:
         raise InputError(
             f"The column {column.name} has no {unknown[0]!r}. Name stores as the data does, such as {column[0]!r}."
         )
-    return dataset.take(np.flatnonzero(column.is_in(list(stores))))
+    rows = np.flatnonzero(column.is_in(list(stores)))
+    return dataset.take(dataset.life.with_lenders(rows) if dataset.life else rows)
 
 
 def _range(spec: RunSpec, dataset: Dataset) -> list[date]:

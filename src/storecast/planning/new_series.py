@@ -1,0 +1,166 @@
+"""`like` and `replaces`: which series each new one is modelled on, and the new series themselves."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from storecast.numerics.arrays import Array, group_sums, known_median
+from storecast.panel.dataset import Dataset
+from storecast.panel.hierarchy import Hierarchy, positions
+from storecast.planning.scope import Scope, as_in_data, matching, nearest_name
+from storecast.planning.sheet import PlanSheet
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Frames have a row for each of the sheet's, and null where it says nothing."""
+
+    sheet: PlanSheet
+    names: pl.DataFrame
+    """The row's own keys and attributes."""
+    others: pl.DataFrame
+    """The keys in which its models differ from it."""
+    stated: pl.DataFrame
+    """bool for each attribute: it goes with the keys that differ, as a state goes with a store."""
+
+    @classmethod
+    def of(cls, sheet: PlanSheet, hierarchy: Hierarchy) -> Self:
+        table, keys = hierarchy.table, hierarchy.key_names
+        names = pl.DataFrame([as_in_data(sheet.text(column.name), column) for column in table])
+        written = sheet.text("like").fill_null(sheet.text("replaces"))
+        any_key = "|".join(map(re.escape, keys))
+        bare = ~written.str.contains("=") & (names[keys].select(pl.all().is_not_null()).sum_horizontal() == 1)
+        found = []
+        for key in keys:
+            value = written.str.extract(
+                rf"(?i)(?:^|[,;\s]){re.escape(key)}\s*=\s*(.+?)(?:[,;\s]+(?:{any_key})\s*=|$)"
+            )
+            value = written.zip_with((bare & names[key].is_not_null()).fill_null(False), value)
+            found.append(as_in_data(value, table[key]).alias(key))
+        others = pl.DataFrame(found)
+        differs = others.select(pl.all().is_not_null()).to_numpy()
+        count = (written.str.count_matches("=").clip(1)).fill_null(0).to_numpy()
+        example = f"Name a key and its value, such as {keys[0]}={table[keys[0]][0]}. The keys are {', '.join(keys)}."
+        sheet.refuse(differs.sum(axis=1) != count, "like or replaces is not understood", example)
+        unnamed = differs & names[keys].select(pl.all().is_null()).to_numpy()
+        fix = "Give the new series' own value of that key, in its column."
+        sheet.refuse(unnamed.any(axis=1), "like or replaces names a key that the row leaves blank", fix)
+        same = (others == names[keys]).fill_null(True).to_numpy().all(axis=1) & differs.any(axis=1)
+        sheet.refuse(same, "a series is like itself", "Name another.")
+
+        stated = {name: np.zeros(len(sheet), bool) for name in table.columns}
+        for kind in np.unique(differs[differs.any(axis=1)], axis=0):
+            changed = np.array(keys)[kind].tolist()
+            for name in table.drop(keys).columns:
+                follows = len(hierarchy.by(*changed, name).labels) == len(hierarchy.by(*changed).labels)
+                stated[name] |= follows & (differs == kind).all(axis=1)
+        return cls(sheet, names, others, pl.DataFrame(stated))
+
+    def unsold(self, dataset: Dataset) -> Array:
+        """[row] bool: none of its series has had a sale."""
+        sold = dataset.keys.filter((np.abs(dataset.sales) > 0).any(axis=1))
+        rows = matching(self.names[sold.columns], sold, len(self.sheet))["row"].to_numpy()
+        return np.bincount(rows, minlength=len(self.sheet)) == 0
+
+    def kinds(self, scale: Array) -> Array:
+        """[row] numbers that are equal where rows lend alike."""
+        return (self.others.hash_rows() ^ pl.Series(scale).hash()).rank("dense").to_numpy()
+
+    def wanted(self) -> pl.DataFrame:
+        """The keys and attributes of each row's models."""
+        wanted = self.names.with_columns(
+            pl.when(~each).then(each.name).alias(each.name) for each in self.stated
+        )
+        return wanted.with_columns(each.fill_null(wanted[each.name]) for each in self.others)
+
+    def models(self, hierarchy: Hierarchy, rows: Array) -> pl.DataFrame:
+        """`row` and `series`: what the rows in the mask `rows` are like."""
+        chosen = np.flatnonzero(rows)
+        pairs = matching(self.wanted()[chosen], hierarchy.table, len(chosen))
+        return pl.DataFrame({"row": chosen[pairs["row"].to_numpy()], "series": pairs["group"]})
+
+    def lenders(self, scope: Scope, hierarchy: Hierarchy) -> pl.DataFrame:
+        """`row`, `series` and `lender`, for those that have one."""
+        pairs = scope.series(self.others.select(pl.all().is_not_null()).sum_horizontal().to_numpy() > 0)
+        own = hierarchy.keys[pairs["series"]]
+        theirs = pl.DataFrame([each.fill_null(own[each.name]) for each in self.others[pairs["row"]]])
+        return pairs.with_columns(lender=positions(theirs, hierarchy.keys)).filter(pl.col("lender") >= 0)
+
+
+def with_new_series(dataset: Dataset, likeness: Likeness, making: Array) -> tuple[Dataset, Array]:
+    """The dataset with the series that the rows in the mask `making` call for, and the mask of those.
+
+    It goes round again, since a new store may carry a new item.
+    """
+    before, keys = dataset.keys, dataset.keys.columns
+    while True:
+        table, pairs = dataset.hierarchy.table, likeness.models(dataset.hierarchy, making)
+        rows, models = pairs["row"].to_numpy(), pairs["series"].to_numpy()
+        new = table[models].with_columns(
+            likeness.names[key].gather(rows).fill_null(table[key].gather(models)) for key in keys
+        )
+        fresh = (positions(new, dataset.keys) < 0) & new[keys].to_struct().is_first_distinct().to_numpy()
+        if not fresh.any():
+            break
+        dataset = _extended(dataset, likeness, new.filter(fresh), rows[fresh], models[fresh])
+    if (lost := making & ~np.isin(np.arange(len(making)), rows)).any():
+        hint = nearest_name(likeness.wanted().row(int(lost.argmax()), named=True), table)
+        likeness.sheet.refuse(lost, "like or replaces matches no series", hint)
+    return dataset, positions(dataset.keys, before) < 0
+
+
+def _extended(dataset: Dataset, likeness: Likeness, new: pl.DataFrame, rows: Array, models: Array) -> Dataset:
+    """`new` has the keys of the series to add, and the attributes of their `models`."""
+    hierarchy, keys = dataset.hierarchy, np.array(dataset.hierarchy.key_names)
+    differs = likeness.others[rows].select(pl.all().is_not_null()).to_numpy()
+    kinds, kind = np.unique(differs, axis=0, return_inverse=True)
+    # A store or an item that the data has already keeps its own traits.
+    kin = np.full(len(new), -1)
+    for number, changed in enumerate(kinds):
+        labels, codes = hierarchy.by(*keys[changed].tolist())
+        kin[kind == number] = np.append(np.unique(codes, return_index=True)[1], -1)[positions(new, labels)][
+            kind == number
+        ]
+    for name in new.drop(hierarchy.key_names).columns:
+        own = hierarchy.table[name].gather(np.where(kin >= 0, kin, models))
+        own = likeness.names[name].gather(rows).zip_with(pl.Series(kin < 0), own).fill_null(own)
+        new = new.with_columns(own.zip_with(likeness.stated[name].gather(rows), new[name]))
+
+    table = pl.concat([hierarchy.table, new])
+    order = table.select(pl.arg_sort_by(hierarchy.key_names)).to_series().to_numpy()
+    grown = dataset.take(np.append(np.arange(len(hierarchy.table)), models)[order])
+    places = np.argsort(order)[len(hierarchy.table) :]
+    grown.sales[places] = np.nan
+    if grown.unknown is not None:
+        grown.unknown[places] = False
+    if grown.requested is not None:
+        grown.requested[places] = grown.requested.any(axis=0)
+    matrices = {name: (each.values, grown.known[name].values) for name, each in dataset.known.items()}
+    flags = [(dataset.open, grown.open), (dataset.holiday, grown.holiday)]
+    for number, changed in enumerate(kinds):
+        peers, own = hierarchy.by(*keys[~changed].tolist()), kind == number
+        group = peers.codes[models[own]]
+        same_goods = keys[changed].tolist() == [hierarchy.store]
+        for name, (old, now) in [*matrices.items(), *((None, pair) for pair in flags)]:
+            if old is not None and now is not None:
+                priced = name is not None and name == dataset.price and not same_goods
+                now[places[own]] = np.nan if priced else _mostly(old, peers.codes, group)
+    return replace(grown, hierarchy=replace(hierarchy, table=table[order]))
+
+
+def _mostly(values: Array, codes: Array, wanted: Array) -> Array:
+    """[wanted, period] the value that over half of each wanted group's series share, or NaN.
+
+    That is what a calendar or a chain's plan says. One store's plan does not pass to a new store.
+    """
+    groups, inverse = np.unique(wanted, return_inverse=True)
+    rows = np.flatnonzero(np.isin(codes, groups))
+    codes, values = np.searchsorted(groups, codes[rows]), values[rows]
+    order = np.argsort(codes, kind="stable")
+    parts = np.split(values[order], np.flatnonzero(np.diff(codes[order])) + 1)
+    middle = np.stack([known_median(part, axis=0) for part in parts])
+    agree = group_sums(values == middle[codes], codes)
+    return np.asarray(np.where(2 * agree > np.bincount(codes)[:, None], middle, np.nan)[inverse])

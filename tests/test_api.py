@@ -24,7 +24,19 @@ COLUMNS = {"keys": "shop", "date": "week", "target": "units", "horizon": 2}
 def test_frames_go_in_and_a_frame_comes_out():
     past, future = SALES.filter(pl.col("week") < WEEKS[30]), SALES.filter(pl.col("week") >= WEEKS[30])
     table = storecast.forecast(past, future=future.lazy().drop("units"), known=["deal"], **COLUMNS)
-    assert table.columns == ["shop", "week", "as_of", "model", "forecast", "q10", "q50", "q90", "fallback"]
+    assert table.columns == [
+        "shop",
+        "week",
+        "as_of",
+        "model",
+        "forecast",
+        "q10",
+        "q50",
+        "q90",
+        "fallback",
+        "statistical",
+        "reason",
+    ]
     assert_frame_equal(table.select("shop", "week"), future.select("shop", "week"))
     assert table["forecast"].to_list() == pytest.approx(future["units"].to_list(), rel=0.1)
 

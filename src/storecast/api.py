@@ -16,6 +16,7 @@ from storecast.config.forecast import BacktestConfig, ForecastConfig
 from storecast.config.plan import PlanConfig
 from storecast.config.section import Section
 from storecast.config.service import RunConfig
+from storecast.config.sums import OrdersConfig, TotalsConfig
 from storecast.engine.cache import FitCache
 from storecast.engine.jobs import Map
 from storecast.engine.pool import Pool
@@ -35,6 +36,8 @@ _TABLES: dict[str, type[Section]] = {
     "plan": PlanConfig,
     "backtest": BacktestConfig,
     "run": RunConfig,
+    "totals": TotalsConfig,
+    "orders": OrdersConfig,
 }
 
 
@@ -42,8 +45,8 @@ def forecast(source: Source, *, as_of: date | str | None = None, **settings: Any
     """The first model's forecast: one row a series and date.
 
     `source` is the sales, as a frame or a path, or the path of a `.toml` config. `settings` are keys of the
-    config's [data], [forecast], [plan], [backtest] and [run] tables; a frame may stand wherever a file does, and
-    `models` may map names to their options. Bad input raises `InputError`.
+    config's [data], [forecast], [plan], [backtest], [run], [totals] and [orders] tables; a frame may stand wherever a
+    file does, and `models` may map names to their options. Bad input raises `InputError`.
     """
     return forecast_tables(source, as_of=as_of, **settings)["forecasts"]
 

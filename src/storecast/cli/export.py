@@ -18,7 +18,8 @@ from storecast.cli import options
 def export_command(config: Path, table: str, file: Path, raw: bool, force: bool) -> None:
     """Write an output table to FILE, as CSV or xlsx.
 
-    TABLE is a name such as forecasts, totals or backtest/scores; or submission, for a Kaggle file.
+    TABLE is a name such as forecasts, orders or backtest/scores; plan, for the planner's workbook; or submission,
+    for a Kaggle file.
     """
     settings = options.configured(config)
     from storecast.output.export.table import export

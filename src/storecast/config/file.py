@@ -16,6 +16,7 @@ from storecast.config.presentation import ExportConfig, ReportConfig
 from storecast.config.publish import PublishConfig
 from storecast.config.section import Section
 from storecast.config.service import GateConfig, OutputConfig, RunConfig, ScheduleConfig
+from storecast.config.sums import OrdersConfig, TotalsConfig
 from storecast.errors import InputError
 from storecast.passwords import hidden
 
@@ -24,6 +25,8 @@ class Config(Section):
     data: DataConfig
     forecast: ForecastConfig
     plan: PlanConfig = Field(default_factory=PlanConfig)
+    totals: TotalsConfig = Field(default_factory=TotalsConfig)
+    orders: OrdersConfig = Field(default_factory=OrdersConfig)
     backtest: BacktestConfig = Field(default_factory=BacktestConfig)
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
     output: OutputConfig

@@ -69,6 +69,10 @@ class Dataset:
     life: Lifecycle | None = None
     overrides: pl.DataFrame | None = None
     """As `planning.overrides` lays them out. Only the last step of a forecast reads them."""
+    calendar: pl.DataFrame | None = None
+    """Fiscal periods in order: `name`, and the days `first` up to `stop`, counted from 1970."""
+    supply: Array | None = None
+    """[series] records with a field for each column of the order policy and the stock; NaN where none is given."""
     inputs: dict[str, str] = field(default_factory=dict)
     """Each input file's location and fingerprint."""
     notes: tuple[str, ...] = ()

@@ -10,7 +10,10 @@ from storecast.config import Config
 from storecast.ingest.load import load_dataset
 from storecast.panel.dataset import Dataset
 from storecast.planning.account import Account
+from storecast.planning.budget.calendar import with_calendar
+from storecast.planning.budget.levels import levels_of
 from storecast.planning.lifecycle import LIFECYCLE_COLUMNS, with_lifecycle
+from storecast.planning.orders.load import with_orders
 from storecast.planning.overrides import OVERRIDE_COLUMNS, with_overrides
 from storecast.planning.promotions import promoted, promotion_columns
 from storecast.planning.sheet import PlanSheet, empty_sheet, read_sheet
@@ -55,6 +58,11 @@ def with_plan(
         with findings.gathering():
             rows = sheet(plan.overrides, OVERRIDE_COLUMNS, ("reason", "who"))
             dataset, accounts["overrides"] = with_overrides(dataset, rows, span)
+    with findings.gathering():
+        levels_of(config, dataset.hierarchy)
+    for with_file in (with_calendar, with_orders):
+        with findings.gathering():
+            dataset = with_file(dataset, config, Reader(reader.frames, replace(findings, problems=[])))
     if findings.problems:
         raise findings.error()
     notes = (*dataset.notes, *findings.notes)

@@ -28,6 +28,7 @@ def baseline(request: Request, tables: Mapping[str, pl.DataFrame], cache: FitCac
             replace(request, config=config, dataset=dataset, models={BASELINE: SeasonalNaive()}),
             cache,
             _in_turn,
+            sums=False,
         ).tables
     return tables[name].filter(pl.col("model") == BASELINE)
 

@@ -22,8 +22,10 @@ from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
 from storecast.planning.drivers import drivers_table
+from storecast.planning.orders.policy import check_horizon
 from storecast.planning.overrides import overrides_table, with_reasons
 from storecast.runs.finish import finish
+from storecast.runs.sums import Tables, fold_terms, sum_scores, sum_tables
 
 _FOLDS_AT_ONCE = 2  # Each holds a copy of the history.
 
@@ -39,7 +41,10 @@ class RunTables:
     """What each model's forecasts took on one core, whenever they were fitted."""
 
 
-def run_forecast(request: Request, cache: FitCache, map_jobs: Map) -> RunTables:
+def run_forecast(request: Request, cache: FitCache, map_jobs: Map, *, sums: bool = True) -> RunTables:
+    """Without `sums`, the rollups and the orders are left out."""
+    if sums:
+        check_horizon(request)
     plan = _fit(request, cache, map_jobs)
     combiner, dataset, settings = Combiner(plan), request.dataset, request.config.forecast
     (window,) = request.windows
@@ -60,24 +65,29 @@ def run_forecast(request: Request, cache: FitCache, map_jobs: Map) -> RunTables:
         "imputed": tables.imputed_table(dataset, plan.imputed),
         "cleaned": tables.cleaned_table(dataset, plan.cleaned),
     }
-    return _result(plan, combiner, made)
+    return _result(plan, combiner, made | (sum_tables(request, predictions[0], cells) if sums else {}))
 
 
-def run_backtest(request: Request, cache: FitCache, map_jobs: Map) -> RunTables:
+def run_backtest(request: Request, cache: FitCache, map_jobs: Map, *, sums: bool = True) -> RunTables:
+    if sums:
+        check_horizon(request)
     plan = _fit(request, cache, map_jobs)
     combiner = Combiner(plan)
     with ThreadPoolExecutor(min(request.config.run.workers or _FOLDS_AT_ONCE, _FOLDS_AT_ONCE)) as threads:
-        forecasts, scored = zip(*threads.map(partial(_fold, plan, combiner), request.windows), strict=True)
+        folds = threads.map(partial(_fold, plan, combiner, sums), request.windows)
+        forecasts, scored, terms = zip(*folds, strict=True)
     cards = {
         name: dict(zip(request.windows, (fold[name] for fold in scored), strict=True))
         for name in request.models
     }
     result = _result(plan, combiner, {"forecasts": pl.concat(forecasts)})
-    result.tables.update(score_tables(request, cards, result.seconds))
+    result.tables.update(score_tables(request, cards, result.seconds) | (sum_scores(terms) if sums else {}))
     return result
 
 
-def _fold(plan: Plan, combiner: Combiner, window: Window) -> tuple[pl.DataFrame, dict[str, Scorecard]]:
+def _fold(
+    plan: Plan, combiner: Combiner, sums: bool, window: Window
+) -> tuple[pl.DataFrame, dict[str, Scorecard], Tables]:
     """Every model's forecasts beside the actuals, and their scores."""
     dataset = plan.request.dataset
     truth = truth_of(dataset, plan.states[window])
@@ -88,6 +98,7 @@ def _fold(plan: Plan, combiner: Combiner, window: Window) -> tuple[pl.DataFrame,
     return (
         pl.concat(tables.forecast_table(labels, each, cells).with_columns(actual) for each in predictions),
         {each.model: score(truth, each.forecast, each.quantiles) for each in predictions},
+        fold_terms(plan.request, predictions, truth.actual) if sums else {},
     )
 
 

@@ -1,16 +1,19 @@
-"""An output table, or a competition's submission, as a CSV or xlsx file."""
+"""An output table, the planner's workbook or a competition's submission, as a CSV or xlsx file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from storecast.config import Config
 from storecast.errors import InputError
+from storecast.output.export.plan import write_plan
 from storecast.output.export.spreadsheet import XLSX_ROWS, write_csv, write_xlsx
 from storecast.output.export.submission import submission
 from storecast.output.folder import LINKS, TUNING
 from storecast.output.saved_run import SavedRun
 
-SUBMISSION = "submission"
+SUBMISSION, PLAN = "submission", "plan"
 
 
 def export(config: Config, name: str, path: Path, *, raw: bool = False, force: bool = False) -> int:
@@ -20,6 +23,14 @@ def export(config: Config, name: str, path: Path, *, raw: bool = False, force: b
         raise InputError(f"{path}: the name must end in .csv or .xlsx.")
     if path.is_dir() or (path.exists() and not force):
         raise InputError(f"{path} exists already. Choose another name, or replace a file with --force.")
+    if name.rpartition("/")[2] == PLAN:
+        if suffix != ".xlsx":
+            raise InputError(
+                f"{path}: the plan is a workbook. End the name in .xlsx, or export rollups as .csv."
+            )
+        run = SavedRun(_find(config.output.folder, f"{name.removesuffix(PLAN)}rollups").parent)
+        with _draft_of(path) as draft:
+            return write_plan(run["rollups"], run.config.report.unit or run.config.data.target, draft)
     source = _find(config.output.folder, "latest/forecasts" if name == SUBMISSION else name)
     table = SavedRun(source.parent)[source.stem]
     if name == SUBMISSION:
@@ -28,15 +39,21 @@ def export(config: Config, name: str, path: Path, *, raw: bool = False, force: b
         raise InputError(
             f"{name} has {len(table):,} rows, and a sheet holds {XLSX_ROWS:,}. Export it as .csv."
         )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".export") as folder:
-        draft = Path(folder, "table")
+    with _draft_of(path) as draft:
         if suffix == ".csv":
             write_csv(table, draft, raw=raw or name == SUBMISSION)
         else:
             write_xlsx(table, draft)
-        draft.replace(path)
     return len(table)
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """A file that takes the place of `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".export") as folder:
+        yield (draft := Path(folder, "table"))
+        draft.replace(path)
 
 
 def _find(output: Path, name: str) -> Path:

@@ -8,6 +8,7 @@ from storecast.output.saved_run import SavedRun
 from storecast.report import formats
 from storecast.report.backtest.folds import Folds
 from storecast.report.backtest.leaderboard import Leaderboard
+from storecast.report.backtest.sums import level_tables, service
 from storecast.report.figures import GREY, Figure, Line, Table, table_of
 from storecast.report.page import Report, render
 from storecast.report.scores import lead_figure, model_lines, picked, score_texts, terms, title
@@ -51,6 +52,8 @@ def backtest_report(run: SavedRun) -> Report:
             model: (_breakdowns(run, model, board), _worst_series(run, model))
             for model in board.board["model"]
         },
+        levels=level_tables(run),
+        service=service(run),
         importance=_importance(run["importance"]),
         terms=_TERMS | terms(board.metrics),
     )

@@ -15,19 +15,21 @@ from storecast.report import formats
 from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
 from storecast.report.flags import CLOSED, unknown_marks
 from storecast.report.forecast.attention import Item, attention
+from storecast.report.forecast.budget import budget_data
 from storecast.report.forecast.changes import dropped, movers
 from storecast.report.forecast.explorer import LeftOut, by_importance, explorer_data, left_out, spans
+from storecast.report.forecast.orders import orders_part
 from storecast.report.forecast.overview import Comparison, Overview
 from storecast.report.forecast.risks import Lookahead
 from storecast.report.forecast.track_record import METRICS, override_record, track_record
-from storecast.report.page import Report, render
+from storecast.report.page import Report, render, to_json
 from storecast.report.scores import terms
 from storecast.report.sketch import sketch
 from storecast.report.views import CHAIN
 
 _FRAME_BYTES = 450_000
 """Room for the scripts, the words and the tables."""
-_SCRIPTS = ("views", "search", "why", "explorer", "navigation")
+_SCRIPTS = ("views", "search", "why", "budget", "explorer", "navigation")
 
 
 def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Report:
@@ -35,8 +37,14 @@ def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Repo
     overview, subset = Overview(run.config, run.dataset, run, previous), bool(run.manifest.stores)
     moved, items = movers(overview), attention(overview)
     linked = [view for item in items for view in (item.view, *item.views[: len(item.named)])]
+    orders, budget = (
+        orders_part(run.get("orders"), overview.views),
+        budget_data(run.config, run.get("rollups")),
+    )
+    linked += orders.views if orders else []
     order = by_importance(overview, np.array([*linked, *(moved.views if moved else ())], int))
-    data = explorer_data(overview, order, CHAIN, run.config.report.megabytes * 1e6 - _FRAME_BYTES)
+    room = run.config.report.megabytes * 1e6 - _FRAME_BYTES - len(to_json(budget))
+    data = explorer_data(overview, order, CHAIN, room) | {"budget": budget}
     scores = run.get("track_record", pl.DataFrame())
     frame = _frame(overview, data)
     if subset:
@@ -51,6 +59,8 @@ def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Repo
         **frame,
         tiles=_tiles(overview, items),
         moved=moved,
+        orders=orders,
+        budget=budget,
         previous=overview.previous_day,
         dropped=dropped(overview, subset),
         items=items,

@@ -1,7 +1,8 @@
 """Reading and checking against a bare polars.read_csv; growth with the rows; refusals under a memory cap.
 
-python -m benchmarks.reading          about a minute
-python -m benchmarks.reading --large  also 55 million rows of Parquet
+python -m benchmarks.reading             about a minute
+python -m benchmarks.reading --large     also 55 million rows of Parquet
+python -m benchmarks.reading --postgres  only Rossmann from a Postgres that it starts, against the bare driver
 """
 
 import gzip
@@ -10,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +35,7 @@ CAP = 2_000_000_000
 _LOAD = """
 import sys, time
 from storecast.config.data import DataConfig
-from storecast.data.load import load_dataset
+from storecast.ingest.load import load_dataset
 config, start = DataConfig.model_validate_json(sys.argv[1]), time.perf_counter()
 load_dataset(config)
 print(time.perf_counter() - start)
@@ -54,6 +56,26 @@ def against_bare(file: Path) -> tuple[object, ...]:
     bare = best(lambda: pl.read_csv(file, schema_overrides={"StateHoliday": pl.String}))
     ours = best(lambda: load_dataset(DataConfig.model_validate({"sales": str(file), **ROSSMANN})))
     return file.name, bare, ours, ours / bare
+
+
+def from_postgres(file: Path) -> Iterator[tuple[object, ...]]:
+    """The bare read connects and fetches into Arrow the same columns that the config names."""
+    from tests.databases import Warehouse, postgres_server
+
+    rows = pl.read_csv(file, schema_overrides={"StateHoliday": pl.String}, try_parse_dates=True)
+    named = ", ".join(f'"{name}"' for name in ("Store", "Date", "Sales", "Open", *ROSSMANN["known"]))
+    query = f"SELECT {named} FROM sales"
+    with postgres_server() as server:
+        (warehouse := Warehouse.on(server)).put("sales", rows)
+
+        def fetch() -> None:
+            with warehouse.connect() as connection, connection.cursor() as cursor:
+                assert len(cursor.execute(query).fetch_arrow_table()) == len(rows)
+
+        for name, source in (("table", "sales"), ("query", query)):
+            config = DataConfig.model_validate({"sales": {"url": warehouse.url, name: source}, **ROSSMANN})
+            bare, ours = best(fetch), best(partial(load_dataset, config))
+            yield name, bare, ours, ours / bare
 
 
 def loading(file: Path, columns: dict[str, object]) -> Cost:
@@ -124,6 +146,10 @@ def refusals(folder: Path) -> Iterator[tuple[object, ...]]:
 
 
 def main() -> None:
+    if "--postgres" in sys.argv:
+        times = from_postgres(DATA / "rossmann" / "train.csv.gz")
+        print_table(("Rossmann as a", "bare read, s", "read and check, s", "ratio"), times)
+        return
     with tempfile.TemporaryDirectory() as name:
         folder, packed = Path(name), DATA / "rossmann" / "train.csv.gz"
         (plain := folder / "train.csv").write_bytes(gzip.decompress(packed.read_bytes()))

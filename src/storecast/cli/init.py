@@ -1,4 +1,4 @@
-"""`storecast init`: a first config, guessed from a sales file."""
+"""`storecast init`: a first config, guessed from the sales."""
 
 import shlex
 from pathlib import Path
@@ -19,6 +19,8 @@ from storecast.errors import InputError
     help="The config to write.",
 )
 @click.option("--force", is_flag=True, help="Replace that config if it exists.")
+@click.option("--table", help="The database's table or view with the sales.")
+@click.option("--query", help="A SELECT that gives the sales.")
 @click.option("--encoding", help="For text that is not UTF-8, such as cp1252.")
 @click.option("--date-format", help="For dates that could be read two ways, such as %d/%m/%Y.")
 @click.option(
@@ -27,7 +29,7 @@ from storecast.errors import InputError
 @click.option("--sheet", help="The workbook's sheet with the sales.")
 @click.option("--timezone", help="For timestamps held in UTC, such as Europe/Berlin.")
 def init_command(file: str, output: Path, force: bool, **spelling: str | None) -> None:
-    """Write a config from a look at a sales file, folder or glob."""
+    """Write a config from a look at a sales file, folder, glob or database."""
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Name another with --output, or replace it with --force.")
     from storecast.starter.draft import draft_config

@@ -47,7 +47,10 @@ def read_inputs(config: DataConfig, reader: Reader) -> Inputs:
 
     def columns(*more: str) -> Wanted:
         wide = (config.date, config.target) if more else None
-        return Wanted((*cell, *more), config.described, config.labels, wide, config.rename, config.constants)
+        across = (config.keys[-1], config.series_columns) if config.series_columns else None
+        return Wanted(
+            (*cell, *more), config.described, config.labels, wide, config.rename, config.constants, across
+        )
 
     sales = read(config.sales, config, columns(config.target), None, True)
     order, form = sales.order if sales else None, config.model_copy(update={"sheet": None})

@@ -19,7 +19,7 @@ class Role:
 
     def rank(self, name: str) -> int:
         """The position of the first word that is in a name such as Weekly_Sales or storeId; past the end if none."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+", " ", name).lower()
         hits = [
             bool(re.search(rf"\b{word}(s|e|id|no|nr|nummer|code|name)?\b", spaced)) for word in self.words
         ]
@@ -30,16 +30,24 @@ class Role:
 
 
 DATE = Role("date .*datum fecha day tag jour week woche kw semaine month monat mois period time timestamp ds")
+YEAR = Role("year yr jahr ann[eé]e año")
+MONTH = Role("month monat mois mes")
+WEEK = Role("week.?(num|number)? wk woche kw semaine semana")
+DAY = Role("day tag jour d[ií]a")
+PRICE = Role(".*price .*preis prix precio")
 TARGET = Role(
-    "quantity qty units .*menge anzahl stück quantit[eé] qt[eé] sales sold demand volume .*absatz .*umsatz ventas "
-    "ventes revenue turnover ca amount .*betrag montant y"
+    ".*quantity .*qty units .*menge anzahl stück quantit[eé] qt[eé] sales sold demand volume .*absatz .*umsatz ventas "
+    "ventes orders revenue takings turnover ca amount .*betrag montant actual y"
 )
 STORE = Role("store shop branch outlet site location filial markt standort tienda magasin warehouse agency")
 PRODUCT = Role(
     "sku item product article artikel produkt produit stock.?code ean upc gtin "
     "brand department dept category warengruppe rayon series"
 )
-NO_TARGET = Role("price .*preis prix id no nr code year jahr customer kunden clients")
+NO_TARGET = Role(
+    ".*price .*preis prix id no(?!.of) nr code number$ num$ index row (sales?|row|order)id year jahr customer kunden "
+    "clients temp temperatur.* t.?m(in|ax) rain.* precip.* snow.* wind wind.?speed humid.* sunshine weather wetter"
+)
 NO_KEY = Role(
     "price cost customer discount margin profit tax total promo holiday open year invoice receipt order transaction "
     ".*preis kunden rabatt bon beleg rechnung prix clients ticket facture"

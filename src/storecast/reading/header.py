@@ -32,6 +32,8 @@ class Wanted:
     """The date and the target, if the file may have a column for each period in their place."""
     rename: Mapping[str, str] = field(default_factory=dict)
     constants: Mapping[str, str] = field(default_factory=dict)
+    across: tuple[str, tuple[str, ...]] | None = None
+    """A key, and the columns that hold the target for each of its values."""
 
     def positions(self, header: Sequence[str]) -> dict[str, list[int]]:
         """Where each wanted column is. An exact name goes before one that differs in case or spaces."""

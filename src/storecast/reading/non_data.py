@@ -43,7 +43,8 @@ def non_data_rows(
         skipped[at] |= _at_edge(table, broken)[at] & dateless & ~valued
         unlabelled = np.zeros(len(table), bool)
         strange = [~np.isin(labels.codes[at], labels.codes[~broken]) for labels in keys.values()]
-        unlabelled[at] = dateless & valued & ~skipped[at] & np.all(strange, axis=0)
+        # Keys that come from the config, a folder or a header are in every row, so no date is sign enough.
+        unlabelled[at] = dateless & valued & ~skipped[at] & (undated[at] | np.all(strange, axis=0))
         skipped |= unlabelled & _adds_up(sales, unlabelled, ~(broken | skipped))
     if (skipped & ~empty).any():
         findings.notes.append(

@@ -9,12 +9,13 @@ from urllib.parse import unquote
 import polars as pl
 
 from storecast.config.address import Query
-from storecast.config.data import FileFormat
+from storecast.config.data import Dating, FileFormat
 from storecast.errors import InputError
+from storecast.reading.files.dating import dated
 from storecast.reading.files.delimited import open_delimited
 from storecast.reading.files.sheets import OVERFLOW, Sheet, frame_sheet, parquet_sheet
 from storecast.reading.files.sources import frame_fingerprint, read_files
-from storecast.reading.files.wide import lengthened, period_columns
+from storecast.reading.files.wide import lengthened, spread_columns, spread_of
 from storecast.reading.files.workbook import open_workbook
 from storecast.reading.findings import Findings, quoted
 from storecast.reading.header import Wanted, missing_columns
@@ -58,6 +59,8 @@ class Reader:
         pieces: list[tuple[Part, pl.DataFrame]] = []
         with findings.gathering():
             for sheets in self.files(location, form, wanted):
+                if isinstance(form, Dating) and (form.date_parts or form.period_one):
+                    sheets = [dated(sheet, form, wanted, folder_values(sheet.name)) for sheet in sheets]
                 with findings.gathering():
                     pieces += [
                         self._take(sheet, form, wanted, kinds) for sheet in self._usable(sheets, form, wanted)
@@ -81,7 +84,8 @@ class Reader:
         """The sheets of one file that have the required columns: a workbook may also hold notes."""
         present = [{*wanted.positions(sheet.header), *_constants(sheet, wanted)} for sheet in sheets]
         for sheet, found in zip(sheets, present, strict=True):
-            found.update(wanted.wide if wanted.wide and period_columns(sheet, form, wanted) else ())
+            if spread := spread_of(sheet, form, wanted):
+                found.update((spread.column, spread.target))
         # Where no column is required, the fullest sheet sets the standard.
         fullest = max(present, key=len)
         needed = wanted.required or sorted(fullest) or wanted.optional
@@ -99,22 +103,16 @@ class Reader:
     def _take(
         self, sheet: Sheet, form: FileFormat, wanted: Wanted, kinds: Kinds
     ) -> tuple[Part, pl.DataFrame]:
-        periods = period_columns(sheet, form, wanted)
-        frame = sheet.read(
-            lambda schema: [
-                *_columns(sheet, schema, wanted, kinds),
-                *(pl.nth(at).alias(name) for name, at in periods.items()),
-            ]
-        )
+        spread = spread_of(sheet, form, wanted)
+        frame = sheet.read(lambda schema: [*_columns(sheet, schema, wanted, kinds), *spread_columns(spread)])
         frame = frame.with_columns(
             local_times(column, form.timezone, sheet.name) for column in frame if column.dtype == pl.Datetime
         )
         height = frame.height
-        if periods and wanted.wide:
-            frame = lengthened(frame, periods, sheet, wanted, self.findings).cast(
-                {wanted.wide[0]: kinds[wanted.wide[0]]}
-            )
-        header, wide = tuple(sheet.header), bool(periods)
+        if spread:
+            frame = lengthened(frame, spread, sheet, wanted, self.findings)
+            frame = frame.cast({spread.column: kinds[spread.column]})
+        header, wide = tuple(sheet.header), bool(spread)
         return Part(sheet.name, len(frame), sheet.first_row, height, sheet.separator, header, wide), frame
 
 

@@ -15,7 +15,7 @@ from storecast.reading.labels import Labels, read_labels
 
 @dataclass(frozen=True)
 class Part:
-    """One file or sheet. A wide one gives `height` rows for each of its periods."""
+    """One file or sheet. A wide one gives `height` rows for each of its periods or series."""
 
     name: str
     size: int

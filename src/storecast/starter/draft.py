@@ -1,6 +1,5 @@
 """The commented config that `storecast init` writes."""
 
-import os
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +11,13 @@ from storecast.config.data import DataConfig, FileFormat
 from storecast.config.file import toml_value
 from storecast.errors import InputError
 from storecast.ingest.load import load_dataset
-from storecast.ingest.roles import Guess
+from storecast.ingest.roles import PRICE, Guess
 from storecast.ingest.sales import MAX_UNEXPLAINED, gaps
 from storecast.panel.dataset import Dataset
 from storecast.panel.periods import UNITS
 from storecast.reading.frequency import weekdays
 from storecast.starter.guess import Look, look_at
+from storecast.starter.source import sales_source
 from storecast.starter.summary import convention
 
 _HORIZONS = {"daily": 28, "weekly": 8, "monthly": 6}
@@ -30,18 +30,20 @@ class Starter:
     """What the user must settle before a forecast can run."""
 
 
-def draft_config(location: str, config: Path, **spelling: str | None) -> Starter:
-    """The text to be saved as `config`, for the sales at `location`. `spelling` has the keys of `FileFormat`."""
+def draft_config(
+    source: str, config: Path, table: str | None = None, query: str | None = None, **spelling: str | None
+) -> Starter:
+    """The text of `config`, for sales in a file or database. `spelling` has the keys of `FileFormat`."""
     given = {name: value for name, value in spelling.items() if value is not None}
     try:
         form = FileFormat.model_validate(given)
     except ValidationError as error:
         raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ") + ".") from None
-    if config.resolve() == Path(location).resolve():
+    if config.resolve() == Path(source).resolve():
         raise InputError(f"{config}: that is the sales file. Give the config another name.")
+    location, sales = sales_source(source, config.parent, table, query)
     look = look_at(location, form)
-    path = location if "://" in location else _relative(Path(location).absolute(), config.parent)
-    data = {"sales": Guess(path, "Paths start from this file's folder."), **look.settings}
+    data = {"sales": sales, **look.settings}
     data |= {name: Guess(value, "As given to `storecast init`.") for name, value in given.items()}
     todo = [f"{name}: {guess.reason}" for name, guess in data.items() if guess.value is None]
     horizon = Guess(8, "The number of periods to forecast.")
@@ -58,11 +60,6 @@ def draft_config(location: str, config: Path, **spelling: str | None) -> Starter
     lines += [line for name, guess in data.items() for line in _setting(name, guess)]
     lines += [*_offers(look, data), "", "[forecast]", *_setting("horizon", horizon)]
     return Starter("\n".join(lines) + "\n", tuple(todo))
-
-
-def _relative(path: Path, folder: Path) -> str:
-    path, folder = Path(os.path.normpath(path)), folder.absolute()
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
 def _timing(dataset: Dataset, summed: bool) -> dict[str, Guess]:
@@ -128,6 +125,11 @@ def _offers(look: Look, data: dict[str, Guess]) -> list[str]:
             "# known = []",
             *_comment("Their coming values go in a file with the keys and the date."),
             '# future = "future.csv"',
+        ]
+    for name in [name for name in look.others if name in PRICE][:1]:
+        lines += [
+            *_comment("If this is the selling price of a unit, and you plan it ahead, name it."),
+            f"# price = {toml_value(name)}",
         ]
     for name in look.others:
         if name.lower().replace("_", "") in ("open", "isopen"):

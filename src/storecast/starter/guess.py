@@ -3,18 +3,21 @@
 from dataclasses import dataclass, field
 from itertools import compress
 
+import numpy as np
 import polars as pl
 
-from storecast.config.data import OUTPUT_COLUMN, SELECTOR, FileFormat
+from storecast.config.data import OUTPUT_COLUMN, SELECTOR, Dating, FileFormat
 from storecast.errors import InputError
-from storecast.ingest.roles import DATE, NO_TARGET, PRODUCT, STORE, TARGET, Guess
+from storecast.ingest.roles import Guess
+from storecast.numerics.arrays import Array
 from storecast.reading.files.sheets import Sheet
 from storecast.reading.header import Wanted
 from storecast.reading.reader import Reader, folder_values, is_plain
 from storecast.reading.table import Table
 from storecast.reading.text.dates import NO_DAY, looks_like_date, read_dates
-from storecast.reading.text.numbers import Cell, holds_words, read_numbers
+from storecast.starter.guess_date import guess_date
 from storecast.starter.guess_keys import guess_keys
+from storecast.starter.guess_target import guess_target
 
 
 @dataclass
@@ -23,6 +26,13 @@ class Look:
 
     settings: dict[str, Guess] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
+
+    def unnamed(self, names: list[str]) -> list[str]:
+        used: list[object] = []
+        for guess in self.settings.values():
+            value = list(guess.value.values()) if isinstance(guess.value, dict) else guess.value
+            used += value if isinstance(value, list) else [value]
+        return [name for name in names if name not in used]
 
 
 def look_at(location: str, form: FileFormat) -> Look:
@@ -42,22 +52,33 @@ def look_at(location: str, form: FileFormat) -> Look:
             raise InputError(f"{sheet.name}: the first column has no name. Give it one, such as store.")
     names += [name for name in folder_values(sheet.name) if name not in names]
     table = _read(location, form, Wanted((*names, *(wide or ())), wide=wide))
+    look = Look({"keys": Guess(None, 'Fill in the columns that name a series, such as ["store", "item"].')})
     if wide:
         why = f"The sheet has a column for each of {periods.sum()} periods; this names the %s in the outputs."
-        date, target = Guess(wide[0], why % "date"), Guess(wide[1], why % "values")
+        look.settings |= {"date": Guess(wide[0], why % "date"), "target": Guess(wide[1], why % "values")}
     else:
-        date = _date(table, names)
-        if str(date.value) in compress(header, periods):
+        look.settings |= guess_date(table, names)
+        if str(look.settings["date"].value) in compress(header, periods):
             raise InputError(f"{sheet.name}: has no header. Add a first row that names the columns.")
-        target = _target(table, [name for name in names if name != date.value])
-    names = [name for name in names if name not in (date.value, target.value)]
-    look = Look({"keys": Guess(None, 'Fill in the columns that name a series, such as ["store", "item"].')})
-    look.settings |= {"date": date, "target": target}
-    if isinstance(date.value, str) and isinstance(target.value, str):
-        look.settings |= guess_keys(table, names, date.value, target.value)
+        if dating := _dating(look, form):
+            table = _read(location, dating, Wanted(tuple(dict.fromkeys((*names, dating.date)))))
+        look.settings |= guess_target(table, look.unnamed(names), _days(table, look.settings["date"].value))
+    names, date, target = look.unnamed(names), look.settings["date"].value, look.settings["target"].value
+    if "series_columns" in look.settings:
+        look.settings["keys"] = Guess(["series"], "This names the key whose values are those columns' names.")
+    elif isinstance(date, str) and isinstance(target, str):
+        look.settings |= guess_keys(table, names, date, target)
     keys = look.settings["keys"].value
     look.others = [name for name in names if not isinstance(keys, list) or name not in keys]
     return _renamed(look)
+
+
+def _dating(look: Look, form: FileFormat) -> Dating | None:
+    """How to read the dates, if no column holds them. For the other guesses, any date will do for period 1."""
+    given = {name: look.settings[name].value for name in ("date", "date_parts") if name in look.settings}
+    if "period_one" in look.settings:
+        given["period_one"] = {"week": "2000-01-02"}
+    return Dating.model_validate(form.model_dump() | given) if len(given) > 1 else None
 
 
 def _largest_sheet(location: str, form: FileFormat) -> Sheet:
@@ -80,43 +101,10 @@ def _read(location: str, form: FileFormat, wanted: Wanted) -> Table:
     return table
 
 
-def _date(table: Table, names: list[str]) -> Guess:
-    for name in sorted(names, key=DATE.rank):
-        sample = table.frame[name].drop_nulls().head(2000)
-        # Invoice numbers and takings can look like 20240131 or a spreadsheet's day count.
-        digits = sample.cast(pl.String).str.contains(r"^\d+([.,]\d+)?$").all()
-        if sample.is_empty() or (digits and name not in DATE):
-            continue
-        readable = read_dates(sample, table.form).days != NO_DAY
-        if readable.mean() > 0.6:
-            return Guess(name, f"Its values are dates, such as {sample[int(readable.argmax())]}.")
-    return Guess(
-        None,
-        "No column reads as dates. Fill in the date column, and date_format if its form is unusual. "
-        "A date must stand in one column, with its year.",
-    )
-
-
-def _target(table: Table, names: list[str]) -> Guess:
-    def numeric(name: str) -> bool:
-        numbers = read_numbers(table, name)
-        return not (holds_words([numbers]) or numbers.are(Cell.BLANK).all())
-
-    def unlikeliness(name: str) -> tuple[int, ...]:
-        return (
-            name in NO_TARGET,
-            TARGET.rank(name),
-            name in STORE or name in PRODUCT,
-            -table.frame[name].n_unique(),
-        )
-
-    ranked = sorted(filter(numeric, names), key=unlikeliness)
-    if not ranked:
-        return Guess(None, "No column holds numbers. Fill in the column to forecast.")
-    if ranked[0] not in TARGET:
-        return Guess(ranked[0], "Check this: no name suggests sales, and these are the most varied numbers.")
-    rivals = "".join(f" Or {name}." for name in ranked[1:] if name in TARGET)
-    return Guess(ranked[0], f"Numbers, under a name that suggests sales.{rivals}")
+def _days(table: Table, date: object) -> Array:
+    if not isinstance(date, str):
+        return np.full(len(table), NO_DAY)
+    return read_dates(table.frame[date], table.form).days
 
 
 def _renamed(look: Look) -> Look:

@@ -1,5 +1,6 @@
-"""Sheets with a column for each period."""
+"""Sheets with a column for each period, or for each series."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,32 +9,58 @@ import polars as pl
 from storecast.config.data import FileFormat
 from storecast.reading.files.sheets import Sheet
 from storecast.reading.findings import Findings, quoted, some
-from storecast.reading.header import Wanted
+from storecast.reading.header import Wanted, missing_columns
 from storecast.reading.limits import check_rows
 from storecast.reading.text.dates import looks_like_date
 
 
-def period_columns(sheet: Sheet, form: FileFormat, wanted: Wanted) -> dict[str, int]:
-    """Their positions, under names that no user's column has; none if the sheet has a date or target column."""
-    if wanted.wide is None or wanted.positions(sheet.header).keys() & set(wanted.wide):
-        return {}
+@dataclass(frozen=True)
+class Spread:
+    """The columns over which a sheet spreads the target."""
+
+    column: str
+    """The date or the key whose values head them."""
+    target: str
+    heads: dict[int, str]
+    """Those values, by position."""
+    unit: str
+
+
+def spread_of(sheet: Sheet, form: FileFormat, wanted: Wanted) -> Spread | None:
+    if wanted.wide is None:
+        return None
+    date, target = wanted.wide
+    if wanted.across:
+        key, names = wanted.across
+        found = Wanted(names).positions(sheet.header)
+        if found and (lacking := [name for name in names if name not in found]):
+            raise missing_columns(sheet.name, lacking, sheet.header)
+        heads = {at: name for name, places in found.items() for at in places}
+        return Spread(key, target, heads, "series") if heads else None
+    if wanted.positions(sheet.header).keys() & {date, target}:
+        return None
     dated = looks_like_date(pl.Series(sheet.header, dtype=pl.String), form)
-    return {f"\0{at}": at for at in np.flatnonzero(dated).tolist()}
+    heads = {at: sheet.header[at] for at in np.flatnonzero(dated).tolist()}
+    return Spread(date, target, heads, "period") if heads else None
+
+
+def spread_columns(spread: Spread | None) -> list[pl.Expr]:
+    """Under names that no user's column has."""
+    return [pl.nth(at).alias(f"\0{at}") for at in (spread.heads if spread else ())]
 
 
 def lengthened(
-    frame: pl.DataFrame, periods: dict[str, int], sheet: Sheet, wanted: Wanted, findings: Findings
+    frame: pl.DataFrame, spread: Spread, sheet: Sheet, wanted: Wanted, findings: Findings
 ) -> pl.DataFrame:
-    """One row for each cell of the period columns, period by period."""
-    assert wanted.wide
-    date, target = wanted.wide
-    check_rows(sheet.name, frame.height * len(periods))
-    places = set(periods.values())
-    others = [name for at, name in enumerate(sheet.header) if at not in places and at > min(places)]
+    """One row for each cell of the spread columns, column by column."""
+    heads = {f"\0{at}": head for at, head in spread.heads.items()}
+    check_rows(sheet.name, frame.height * len(heads))
+    others = [
+        name for at, name in enumerate(sheet.header) if at not in spread.heads and at > min(spread.heads)
+    ]
     if unread := [quoted(name) for name in others if name.strip() and not wanted.positions([name])]:
-        findings.notes.append(f"{Path(sheet.name).name}: {some(unread)} was not read as a period.")
-    index = [name for name in frame.columns if name not in periods]
-    long = frame.unpivot(list(periods), index=index, variable_name=date, value_name=target)
-    return long.with_columns(
-        pl.col(date).replace_strict({name: sheet.header[at] for name, at in periods.items()})
-    )
+        findings.notes.append(f"{Path(sheet.name).name}: {some(unread)} was not read as a {spread.unit}.")
+    frame = frame.drop(spread.column, spread.target, strict=False)
+    index = [name for name in frame.columns if name not in heads]
+    long = frame.unpivot(list(heads), index=index, variable_name=spread.column, value_name=spread.target)
+    return long.with_columns(pl.col(spread.column).replace_strict(heads))

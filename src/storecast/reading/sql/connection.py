@@ -20,7 +20,9 @@ _WAIT_SECONDS = 60
 
 def file_kind(head: bytes) -> str | None:
     """The kind of database whose file starts so."""
-    return "sqlite" if head.startswith(b"SQLite format 3\0") else "duckdb" if head[8:13] == b"DUCK@" else None
+    if head.startswith(b"SQLite format 3\0"):
+        return "sqlite"
+    return "duckdb" if head[8:12] == b"DUCK" and b"\0" in head[12:16] else None
 
 
 def identifier(name: str) -> str:

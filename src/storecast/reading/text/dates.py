@@ -14,6 +14,7 @@ from storecast.reading.labels import read_labels
 from storecast.reading.text.date_words import date_words, without_time
 
 _ISO = r"\d{4}-\d\d-\d\d"
+_DOTTED, _UNDOTTED = r"\b\d\d?\. ?\d\d?\. ?\d\d", r"^\D*\d\d?[/-]"
 _SERIAL = r"^[2-7]\d{4}([.,]\d+)?$"
 
 # A shape of the words and numbers in a date, and its format.
@@ -63,6 +64,9 @@ def read_dates(column: pl.Series, form: FileFormat, order: str | None = None, we
         return Dates(labels.rows(_numbered(labels.names.str.to_date("%Y-%m-%d", strict=False))))
     written = read_labels(without_time(labels.names))
     readings = _readings(written.names, form.date_format, week_day)
+    dotted = written.names.str.contains(_DOTTED).any() and not written.names.str.contains(_UNDOTTED).any()
+    if dotted and order != "month first" and {"day first", "month first"} <= readings.keys():
+        readings = _day_first(readings)
     best = _likeliest(readings, order)
     days = labels.rows(written.rows(_numbered(readings[best[0]])))
     return Dates(days, best[0] or None, tuple(best) if len(best) > 1 else ())
@@ -120,6 +124,12 @@ def _formatted(texts: pl.Series, shapes: dict[str, str], week_day: int) -> pl.Se
         except pl.exceptions.PolarsError:
             continue  # A malformed date_format reads nothing, which is then reported with the rows.
     return days
+
+
+def _day_first(readings: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    """Month first stays a rival only if it reads more, as with 12.31.2024."""
+    proven = readings["month first"].count() > readings["day first"].count()
+    return {name: days for name, days in readings.items() if proven or name != "month first"}
 
 
 def _likeliest(readings: dict[str, pl.Series], order: str | None) -> list[str]:

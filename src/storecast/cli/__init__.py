@@ -19,6 +19,7 @@ COMMANDS = {
     "tune": "tune",
     "chart": "pages",
     "explain": "explain",
+    "compare": "compare",
     "export": "export",
     "serve": "serve",
     "runs": "runs",

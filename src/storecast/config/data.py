@@ -13,7 +13,7 @@ Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "satur
 
 OUTPUT_COLUMN = re.compile(
     r"model|forecast|actual|as_of|fallback|metric|value|level|key|lead|imputed|first_date|last_date"
-    r"|count|bias|outside|statistical|reason|q\d[\d._]*"
+    r"|count|bias|outside|statistical|reason|driver|q\d[\d._]*"
 )
 """The names that output tables use beside the keys, the group and the date."""
 SELECTOR = re.compile(r"\*|\^.*\$")

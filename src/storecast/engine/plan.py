@@ -89,10 +89,15 @@ class Plan:
     _staged: set[str] = field(default_factory=set)
 
     def prepare(self) -> None:
-        needs = sorted(self._needs().items())
+        needs = sorted(pair for pair in self._needs().items() if pair[0] not in self.states)
         with ThreadPoolExecutor(min(self.request.config.run.workers or _AT_ONCE, _AT_ONCE)) as threads:
             for jobs in threads.map(lambda pair: self._prepare(*pair), needs):
                 self.jobs |= jobs
+
+    def under(self, request: Request) -> "Plan":
+        """For a request that differs only in what is planned after the sales, and so has the same rehearsals."""
+        states = {window: state for window, state in self.states.items() if window not in request.windows}
+        return Plan(request, self.cache, batches=dict(self.batches), states=states)
 
     def _prepare(self, window: Window, needs: dict[NeededFit, str]) -> dict[str, Job]:
         known, jobs = cut(self.request.dataset, window), dict[str, Job]()

@@ -38,7 +38,7 @@ def explanation(run: SavedRun, chosen: Mapping[str, str]) -> Iterator[str | Tabl
     yield _drivers(drivers, forecasts, day)
     if BASE not in drivers["driver"] and forecasts["fallback"].null_count():
         yield f"The model {forecasts['model'][0]} has no drivers, so all is in “{REST}”. `auto` has them."
-    for column, title in (("fallback", "Fallbacks, which have no drivers"), ("reason", "Overrides")):
+    for column, title in (("fallback", "Fallbacks"), ("reason", "Overrides")):
         if column in forecasts.columns and len(rows := forecasts.drop_nulls(column)):
             yield title
             figure = {"Forecast": pl.col("forecast")}

@@ -60,7 +60,7 @@ def run_forecast(request: Request, cache: FitCache, map_jobs: Map, *, sums: bool
         "all_models": pl.concat(forecasts),
         "totals": totals_table(dataset, predictions[0], cells, settings),
         "horizon_totals": horizon_table(dataset, predictions[0], cells, settings),
-        "drivers": drivers_table(labels, forecasts[0], drivers, cells, plan.states[window].open),
+        "drivers": drivers_table(labels, forecasts[0], drivers, cells, plan.states[window]),
         "overrides": overrides_table(dataset, predictions[0]),
         "imputed": tables.imputed_table(dataset, plan.imputed),
         "cleaned": tables.cleaned_table(dataset, plan.cleaned),

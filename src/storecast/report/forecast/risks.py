@@ -10,7 +10,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from storecast.combine.fallback import REASONS
 from storecast.numerics.arrays import Array, divide, fill, group_sums, known_mean, known_median, last_true
+from storecast.panel.cut import Status
 from storecast.panel.dataset import padded
 from storecast.report import formats
 from storecast.report.forecast.overview import Overview
@@ -93,8 +95,10 @@ class Lookahead:
 
     @cached_property
     def selling(self) -> Array:
-        """[series] the number of periods in which it is forecast and open."""
+        """[series] the number of periods in which it is forecast and open; none if it is meant to be off sale."""
         closed = self.closed(self.overview.history + np.arange(self.length))
+        meant = self.fallback.str.starts_with("zero") & (self.fallback != REASONS[Status.QUIET])
+        closed |= (meant.to_numpy() & (self.forecast == 0))[:, None]
         return np.asarray((~np.isnan(self.ahead[0]) & ~closed).sum(axis=1))
 
     @cached_property

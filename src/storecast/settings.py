@@ -1,11 +1,13 @@
 """A config checked whole: its tables, and the options of every model in them."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from storecast.config.file import Changes, Config, read_tables, validate_tables
 from storecast.errors import InputError
+from storecast.models.own.loading import names_code
 from storecast.models.registry import build_model
 
 
@@ -22,6 +24,9 @@ def parse_config(tables: Mapping[str, Any], folder: Path | None = None) -> Confi
     for options in config.models.values():
         if isinstance(weights := options.get("weights"), str):
             options["weights"] = str(Path(folder or "", Path(weights).expanduser()).absolute())
+        # Last, so that a file beside the config shadows no library. Workers inherit the path.
+        if folder and names_code(options.get("type", "")) and str(folder) not in sys.path:
+            sys.path.append(str(folder))
     for name in (*config.models, *config.forecast.models):
         build_model(config, name)
     return config

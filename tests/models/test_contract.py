@@ -39,6 +39,7 @@ TABLES = {name: {} for name in MODELS} | {
     "grouped_median": {"type": "median", "by": ["weekday", "promo"]},
     "polynomial_svm": {"type": "svm", "kernel": "polynomial", "pca": 0},
     "tsb": {"type": "croston", "method": "tsb"},
+    "own_regressor": {"type": "sklearn.ensemble:ExtraTreesRegressor", "n_estimators": 10, "rows": 2000},
 }
 if has_chronos():
     TABLES["chronos"] = {"context": 112, "precision": "float32"}
@@ -208,7 +209,10 @@ def test_the_order_of_the_rows_in_the_file_changes_no_forecast_of_the_default_mo
 @pytest.mark.parametrize("name", LEARNERS)
 def test_other_key_codes_and_another_order_of_partitions_change_nothing(name):
     model, panel = build_model(config_of(name), name), make_panel(make_dataset("daily", stores=2))
-    order = {"series": [3, 1, 0, 2], "group": [1, 3, 0, 2], "all": [0, 1, 2, 3]}[model.partition]
+    order = {
+        "series": [3, 1, 0, 2],
+        "group": [1, 3, 0, 2],
+    }.get(model.partition, [0, 1, 2, 3])
     other = replace(panel, keys=3 * panel.keys + 5, group=panel.group + 4).take(np.array(order))
     expected = model.predict(panel, panel.future).values.reshape(4, -1)[order]
     np.testing.assert_allclose(model.predict(other, other.future).values, expected.ravel(), rtol=1e-6)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from storecast.errors import InputError
+from storecast.output.folder import OutputFolder
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -143,3 +145,10 @@ def test_a_later_format_is_refused_with_the_fix(chain):
     publish(chain, 0)
     (chain.out / "latest/manifest.json").write_text(json.dumps({"format_version": 2}))
     assert "Upgrade storecast" in chain.run("forecast", status=2)
+
+
+def test_on_windows_a_run_is_refused_before_any_work(tmp_path, monkeypatch):
+    folder = OutputFolder(tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="Use WSL"):
+        patch.setattr("sys.platform", "win32")
+        folder.verify()

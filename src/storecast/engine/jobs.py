@@ -10,6 +10,7 @@ import numpy as np
 
 from storecast.engine.cache import read_arrays, write_arrays
 from storecast.engine.staging import unpack
+from storecast.errors import InputError, RunError
 from storecast.models.base import Forecaster, Learner, Prediction
 from storecast.numerics.arrays import Array
 from storecast.panel.panel import Panel
@@ -117,6 +118,8 @@ def _fit(job: Job, panel: Panel) -> Fit:
         return Fit(forecast, {}, [], 0)
     try:
         prediction = _predict(job, panel)
+    except InputError:  # Not a series' fault, so no fallback may hide it.
+        raise
     except (ArithmeticError, LookupError, RuntimeError, ValueError) as error:
         codes = partitions(model, panel)
         distinct = np.unique(codes)
@@ -129,6 +132,13 @@ def _fit(job: Job, panel: Panel) -> Fit:
             forecast[..., rows, :] = half.forecast
             errors += half.errors
         return Fit(forecast, {}, errors, 0)
+    if not isinstance(prediction, Prediction):
+        raise RunError(f"{job.name}: its predict must return a storecast.Prediction.")
+    if np.shape(prediction.values)[-1:] != (wanted.sum(),) or np.ndim(prediction.values) >= forecast.ndim:
+        raise RunError(
+            f"{job.name}: its predict gave {np.size(prediction.values):,} values for {wanted.sum():,} wanted cells. "
+            "Give one for each, in a flat array such as matrix[wanted]."
+        )
     forecast[..., wanted[:, panel.history :]] = prediction.values
     forecast[~np.isfinite(forecast)] = np.nan
     return Fit(forecast, dict(prediction.importance), [], 0, prediction.drivers)

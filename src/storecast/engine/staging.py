@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from storecast.models.base import Learner
+from storecast.models.own.fingerprint import fingerprint
 from storecast.numerics.arrays import Array
 from storecast.panel.dataset import Column
 from storecast.panel.panel import Events, Panel
@@ -69,8 +70,8 @@ def panel_key(arrays: Mapping[str, Array]) -> str:
 
 
 def fit_key(panel: str, model: Learner) -> str:
-    """Of all that a fit saw: the panel with that key, the model's options and the code."""
-    return hashlib.sha256(f"{panel}{model!r}{code_version()}".encode()).hexdigest()[:32]
+    """Of all that a fit saw: the panel with that key, the model's options, our code and its user's."""
+    return hashlib.sha256(f"{panel}{model!r}{fingerprint(model)}{code_version()}".encode()).hexdigest()[:32]
 
 
 @cache

@@ -19,6 +19,7 @@ from storecast.engine.plan import NeededFit, Plan
 from storecast.engine.request import Request
 from storecast.errors import InputError
 from storecast.models.base import Learner
+from storecast.models.own.loading import names_code
 from storecast.models.registry import build_model
 from storecast.models.shuffled import Shuffled
 from storecast.panel.cut import Window
@@ -47,6 +48,8 @@ class Search:
                 f"The grid has {count:,} combinations, and may have 1 to {MAX_CANDIDATES}. "
                 "Give each option at least one value, and tune a few options at a time."
             )
+        if any(map(names_code, grid.get("type", ()))):
+            raise InputError("A grid cannot name code. Give that model a table of its own in the config.")
         candidates = {}
         for values in product(*grid.values()):
             chosen = dict(zip(grid, values, strict=True))

@@ -44,6 +44,10 @@ def key_feature(number: int) -> str:
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
+    def __hash__(self) -> int:
+        """Not by the options, since those of a user's model may be lists."""
+        return hash(type(self))
+
     def objection(self, frequency: Frequency) -> str | None:
         """Why this model cannot run on data of `frequency`, if it cannot."""
         return None

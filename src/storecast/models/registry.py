@@ -11,6 +11,8 @@ from pydantic import ValidationError
 from storecast.config.file import Config, explain
 from storecast.errors import InputError
 from storecast.models.base import Model
+from storecast.models.own.loading import names_code, own_learner
+from storecast.numerics.imports import check_openmp
 
 MODELS = {
     "auto": "auto:Auto",
@@ -33,6 +35,7 @@ MODELS = {
     "forest_svm": "blends.forest_svm:ForestSvm",
     "ensemble": "blends.ensemble:Ensemble",
 }
+_USE_LIGHTGBM = ("auto", "lightgbm")
 
 
 def model_class(kind: str) -> type[Model]:
@@ -52,26 +55,38 @@ class Catalogue:
         """Raises ValueError for an unknown name, and pydantic's ValidationError for bad options."""
         if name in self.within:
             raise ValueError(f"model {name!r} contains itself")
+        built, options = self.resolve(name)
+        if "metric" in built.model_fields:
+            options.setdefault("metric", self.metric)
+        return built.model_validate(options, context=replace(self, within=(*self.within, name)))
+
+    def resolve(self, name: str) -> tuple[type[Model], dict[str, Any]]:
+        """The class and its options. Only a table's `type` can name code: a name may come from a form."""
         options = dict(self.tables.get(name, {}))
-        kind = str(options.pop("type", name))
+        typed, kind = "type" in options, options.pop("type", name)
+        if typed and names_code(kind):
+            try:
+                return own_learner(kind, options)
+            except ValueError as error:
+                raise ValueError(f"[models.{name}] {str(error).rstrip('.')}") from None
         if kind not in MODELS:
             close = get_close_matches(kind, [*MODELS, *(set(self.tables) - {kind})], n=1)
             raise ValueError(
                 f"unknown model {kind!r}."
                 + (f" Did you mean {close[0]!r}?" if close else "")
-                + f' Use one of {", ".join(MODELS)}, or give [models.{name}] one of them as its type = "..."'
+                + f' Use one of {", ".join(MODELS)}, or give [models.{name}] one of them as its type = "...", '
+                + 'or "package.module:Class" for a model of your own'
             )
-        built = model_class(kind)
-        if "metric" in built.model_fields:
-            options.setdefault("metric", self.metric)
-        return built.model_validate(options, context=replace(self, within=(*self.within, name)))
+        if kind in _USE_LIGHTGBM:
+            check_openmp()
+        return model_class(kind), options
 
 
 def build_model(config: Config, name: str) -> Model:
+    catalogue = Catalogue(config.models, config.forecast.metric)
     try:
-        return Catalogue(config.models, config.forecast.metric).build(name)
+        return catalogue.build(name)
     except ValidationError as error:
-        kind = config.models.get(name, {}).get("type", name)
-        raise InputError(explain(error, model_class(kind) if kind in MODELS else Model, name)) from None
+        raise InputError(explain(error, catalogue.resolve(name)[0], name)) from None
     except ValueError as error:
         raise InputError(f"{error}.") from None

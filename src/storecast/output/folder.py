@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -32,6 +33,11 @@ class OutputFolder:
 
     def verify(self) -> None:
         """Raise InputError if a run could not be published here."""
+        if sys.platform == "win32":
+            raise InputError(
+                "Runs are published by symbolic links, which storecast cannot move on Windows. Use WSL "
+                "(`wsl --install`), or the Python API, which writes no output folder."
+            )
         nearest = next(folder for folder in (self.runs, *self.runs.parents) if folder.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise InputError(f"{nearest} is not a folder that can be written to. Change [output] path.")

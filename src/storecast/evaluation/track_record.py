@@ -10,12 +10,14 @@ import polars as pl
 from storecast.combine.tables import quantile_column
 from storecast.engine.request import Request
 from storecast.evaluation.metrics import Scorecard, Truth, score
+from storecast.evaluation.override_record import override_record
 from storecast.numerics.arrays import Array
 from storecast.output.published import Published
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
 
 BASELINE = "seasonal_naive"
+STATISTICAL = "statistical"
 
 _TABLES = {"published": "forecasts", BASELINE: "baseline"}
 _METRICS = ("wape", "mae", "bias", "coverage")
@@ -41,14 +43,19 @@ def track_record(request: Request, published: Published) -> dict[str, pl.DataFra
             if (table := published.table(run, name)) is not None
         }
         if len(tables) == len(_TABLES):
+            final = tables["published"]  # A run from before there were overrides has only the one number.
+            before = "statistical" if "statistical" in final.columns else "forecast"
+            tables[STATISTICAL] = final.select(*dataset.keys.columns, dataset.date_name, forecast=before)
             scored.append(
                 {model: _card(dataset, actual, history, table, levels) for model, table in tables.items()}
             )
+    changed = [table for _, run in due if (table := published.table(run, "overrides")) is not None]
+    record = {"override_record": override_record(dataset, actual, changed)}
     if not scored:
         empty = dataset.keys.clear().hstack(_BY_SERIES.to_frame())
-        return {"track_record": _BY_LEAD.to_frame(), "track_record_by_series": empty}
-    cards = {model: reduce(add, (each[model] for each in scored)) for model in _TABLES}
-    return {
+        return record | {"track_record": _BY_LEAD.to_frame(), "track_record_by_series": empty}
+    cards = {model: reduce(add, (each[model] for each in scored)) for model in scored[0]}
+    return record | {
         "track_record": _by_lead(cards),
         "track_record_by_series": _by_series(dataset, cards["published"]),
     }

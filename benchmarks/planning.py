@@ -39,19 +39,27 @@ def wape(forecasts: pl.DataFrame, actual: pl.DataFrame, on: list[str], target: s
 
 
 def juice() -> pl.DataFrame:
-    return pl.read_parquet(DATA / "dominicks_oj/sales.parquet")["store", "brand", "date", "units", "price", "deal", "feat"]
+    return pl.read_parquet(DATA / "dominicks_oj/sales.parquet")[
+        "store", "brand", "date", "units", "price", "deal", "feat"
+    ]
 
 
 def like() -> None:
     """Ten stores of a hundred lose their history. Each is said to be like the one nearest in mean sales."""
-    sales = pl.read_csv(DATA / "rossmann/train.csv.gz", try_parse_dates=True, schema_overrides={"StateHoliday": pl.String})
+    sales = pl.read_csv(
+        DATA / "rossmann/train.csv.gz", try_parse_dates=True, schema_overrides={"StateHoliday": pl.String}
+    )
     stores = np.random.default_rng(0).choice(sales["Store"].unique().sort(), 100, replace=False)
     sales, start = sales.filter(pl.col("Store").is_in(stores.tolist())), date(2015, 6, 14)
     past, ahead = sales.filter(pl.col("Date") < start), sales.filter(pl.col("Date") >= start)
     hidden = pl.col("Store").is_in(stores[:10].tolist())
     size = past.filter(Open=1).group_by("Store").agg(pl.col("Sales").mean()).sort("Sales")
     others = size.filter(~hidden).rename({"Store": "like"})
-    rows = size.filter(hidden).join_asof(others, on="Sales", strategy="nearest").select("Store", "like", start=start)
+    rows = (
+        size.filter(hidden)
+        .join_asof(others, on="Sales", strategy="nearest")
+        .select("Store", "like", start=start)
+    )
     for name, plan in (("no file", {}), ("like", {"lifecycle": rows})):
         table = storecast.forecast(past.filter(~hidden), future=ahead.drop("Sales"), **ROSSMANN, **plan)
         print("Rossmann,", name, wape(table, ahead.filter(hidden), ["Store", "Date"], "Sales"))
@@ -69,9 +77,14 @@ def replaces() -> None:
         past, ahead = renamed.filter(pl.col("date") < cut), renamed.filter(pl.col("date") >= cut)
         rows = pl.DataFrame({"brand": "new " + old, "start": start, "replaces": "brand=" + old})
         for name, plan in (("no file", {}), ("replaces", {"lifecycle": rows})):
-            table = storecast.forecast(past, future=ahead.drop("units"), future_rows="listed", **JUICE, **plan)
+            table = storecast.forecast(
+                past, future=ahead.drop("units"), future_rows="listed", **JUICE, **plan
+            )
             actual = ahead.filter(pl.col("brand").str.starts_with("new "))
-            print(f"Dominick's, {weeks} weeks of its own, {name}", wape(table, actual, ["store", "brand", "date"], "units"))
+            print(
+                f"Dominick's, {weeks} weeks of its own, {name}",
+                wape(table, actual, ["store", "brand", "date"], "units"),
+            )
 
 
 def promotion() -> None:
@@ -79,7 +92,9 @@ def promotion() -> None:
     sales = juice().sort("date")
     days = [sales["date"][-1] + timedelta(weeks=week) for week in range(1, 9)]
     brand, store = sales["brand"].sort()[-1], sales["store"].min()
-    row = pl.DataFrame({"brand": brand, "start": days[1], "end": days[3] - timedelta(1), "discount": "25%", "deal": 1})
+    row = pl.DataFrame(
+        {"brand": brand, "start": days[1], "end": days[3] - timedelta(1), "discount": "25%", "deal": 1}
+    )
     last_year = sales.filter(pl.col("date") >= days[0] - timedelta(weeks=52))
     signs = pl.col("deal") + (pl.col("feat") > 0)
     regular = last_year.group_by("store", "brand").agg(pl.col("price").filter(signs == signs.min()).last())
@@ -101,11 +116,16 @@ def promotion() -> None:
             )
         )
     print("One row against the grid, largest difference:", (short["forecast"] - full["forecast"]).abs().max())
-    weekly = [each.filter(brand=brand).group_by("date").sum().sort("date")["forecast"] for each in (short, none)]
+    weekly = [
+        each.filter(brand=brand).group_by("date").sum().sort("date")["forecast"] for each in (short, none)
+    ]
     print("The brand against no promotion, by week:", (weekly[0] / weekly[1]).round(3).to_list())
     moved = (local["forecast"] - none["forecast"]).filter(none["store"] != str(store))
     print("Other stores under one store's plan, largest difference:", moved.abs().max())
-    print("Largest ratio after a price rise:", (raised["forecast"] / none["forecast"]).filter(none["brand"] == brand).max())
+    print(
+        "Largest ratio after a price rise:",
+        (raised["forecast"] / none["forecast"]).filter(none["brand"] == brand).max(),
+    )
 
 
 def price() -> None:

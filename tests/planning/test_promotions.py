@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -91,3 +92,31 @@ def test_a_bad_row_is_shown(change, message):
 def test_a_discount_needs_a_price():
     with pytest.raises(InputError, match=r"no price to take the discount off.*\[data\] price"):
         planned(ROW, price=None)
+
+
+def test_one_stores_promotion_moves_no_short_series_of_another():
+    young = (pl.col("store") == 3) & (pl.col("week") < day(-14))
+    with_row, without = (
+        forecast(chain().filter(~young), models=["linear"], quantiles=[], promotions=plan, **PRICED)
+        for plan in (rows(ROW), rows(ROW).clear())
+    )
+    assert of(with_row, 2)[0] > 1.3 * of(without, 2)[0]
+    assert of(with_row, 3).tolist() == of(without, 3).tolist()
+    assert of(with_row, 3) == pytest.approx([300] * 4, rel=0.3)
+
+
+def test_a_higher_price_sells_no_more_although_prices_rose_with_demand():
+    busy = pl.Series(np.random.default_rng(1).random(WEEKS) < 0.3).gather(np.arange(6 * WEEKS) % WEEKS) & (
+        pl.col("week") < day(-14)
+    )
+    sales = chain().with_columns(
+        price=2 * pl.when(busy).then(1.2).otherwise(1),
+        units=100 * pl.col("store") * pl.when(busy).then(1.6).otherwise(1),
+    )
+    usual, dearer = (
+        forecast(
+            sales, models=["auto"], quantiles=[], price="price", promotions=[{"end": day(13), "price": price}]
+        )
+        for price in (2.0, 2.4)
+    )
+    assert (dearer["forecast"] <= usual["forecast"] + 1e-6).all()

@@ -1,10 +1,12 @@
 """The lifecycle file: openings, closings, launches and successors."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from storecast.ingest.series import describe
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.dataset import Dataset
 from storecast.panel.lifecycle import ALWAYS, Lifecycle
@@ -84,7 +86,21 @@ def with_lifecycle(dataset: Dataset, sheet: PlanSheet, history: int) -> tuple[Da
         return ", ".join(part for part, holds in parts.items() if holds)
 
     past = (over | (~coming & ~(borrows & (first > today - _YEAR_DAYS)))) & ~making
-    return replace(dataset, life=life), Account(scope, past, effect)
+    return replace(
+        dataset, life=life, notes=(*dataset.notes, *_contradicted(dataset, life, history, sheet))
+    ), Account(scope, past, effect)
+
+
+def _contradicted(dataset: Dataset, life: Lifecycle, history: int, sheet: PlanSheet) -> Iterator[str]:
+    """A date that has slipped leaves a series at 0 while it sells."""
+    last = min(history, dataset.length) - 1
+    selling = (life.on_sale(dataset.periods, range(last, last + 1))[:, 0] == 0) & (dataset.sales[:, last] > 0)
+    if selling.any():
+        example = describe(dataset.keys.columns, dataset.keys.row(int(selling.argmax())))
+        yield (
+            f"{sheet.table.short_name} says that {selling.sum():,} series were not on sale on "
+            f"{dataset.periods.dates(last)}, but they sold, such as {example}. Check their start and end."
+        )
 
 
 def _superseded(scope: Scope, first: Array, last: Array, over: Array) -> Array:

@@ -14,6 +14,7 @@ from storecast.errors import InputError
 from storecast.numerics.arrays import Array
 from storecast.panel.dataset import Dataset
 from storecast.panel.lifecycle import ALWAYS
+from storecast.planning.percent_cells import percent_cells
 from storecast.reading.findings import quoted, some
 from storecast.reading.header import Wanted, folded
 from storecast.reading.reader import Reader
@@ -79,6 +80,10 @@ class PlanSheet:
         """20% or 0.2. A bare 20 is refused."""
         values = self.numbers(column)
         bare = ~self._percent(column) & (np.abs(values) >= _LARGEST_BARE_SHARE)
+        if bare.any() and self._is_workbook:
+            shown, rows = percent_cells(self.table.location), np.flatnonzero(bare)
+            cells = zip(self.table.numbers(rows).tolist(), values[rows].tolist(), strict=True)
+            bare[rows] = [(row, round(value, 6)) not in shown for row, value in cells]
         self.refuse(
             bare, f"{column} is not a share", "Write 20% or 0.2 for a fifth, and 200% for twice as much."
         )
@@ -117,13 +122,17 @@ class PlanSheet:
             shown = some([self.show(row) for row in found[:3]], len(found))
             raise InputError(f"{self.table.name}: {what} in {shown}. {fix}")
 
+    @property
+    def _is_workbook(self) -> bool:
+        return any("(sheet " in part.name for part in self.table.parts)
+
     def _percent(self, column: str) -> Array:
         return self.text(column).str.ends_with("%").fill_null(False).to_numpy()
 
     def _numbers(self, column: str, flags: bool) -> Numbers:
         """The config's decimal mark is that of the sales, so here it only settles a doubt."""
         plain = replace(self.table, form=self.table.form.model_copy(update={"decimal": None}))
-        if not any("(sheet " in part.name for part in self.table.parts):
+        if not self._is_workbook:
             stated = read_numbers(self.table, column, flags=flags)
             if not stated.are(Cell.WORD).any():
                 return stated

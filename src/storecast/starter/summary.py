@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from storecast.config.data import DataConfig
+from storecast.engine.lending import with_lifecycle
 from storecast.ingest.sales import gaps
 from storecast.ingest.series import describe
 from storecast.numerics.arrays import Array
@@ -49,6 +50,11 @@ def summarise(dataset: Dataset, config: DataConfig, horizon: int) -> list[tuple[
         lines.append(("Unknown", f"{dataset.unknown.sum():,} {unit}s are blank, out of stock or excluded"))
     if group := dataset.hierarchy.group:
         lines.append(("Groups", f"{len(dataset.hierarchy.groups.labels):,}, by {group}"))
+    if config.attributes:
+        counted = (f"{name} ({dataset.hierarchy.table[name].n_unique():,})" for name in config.attributes)
+        lines.append(("Attributes", ", ".join(counted)))
+    if dataset.price:
+        lines.append(("Price", f"{dataset.price}; where no plan gives it, it is the regular one"))
     if dataset.requested is not None:
         ahead = dataset.requested[:, dataset.length :]
         lines.append(("Future", f"{ahead.sum():,} rows, over {ahead.shape[1]:,} {unit}s"))
@@ -98,14 +104,14 @@ def _negatives(sales: Array) -> tuple[Array, Array]:
 
 
 def _statuses(dataset: Dataset, horizon: int) -> Iterator[tuple[str, str]]:
-    status = cut(dataset, Window(dataset.length, horizon, dataset.last_day)).status
+    state, _ = with_lifecycle(dataset, cut(dataset, Window(dataset.length, horizon, dataset.last_day)))
     for topic, kind, meaning in (
         ("New series", Status.NEW, "no history; forecast from similar series"),
         ("Short series", Status.SHORT, f"at most {SHORT} values; forecast from similar series"),
         ("Stopped series", Status.STOPPED, "no sales for over a year; forecast as zero"),
         ("Quiet series", Status.QUIET, "silent for too long to be chance; forecast as zero"),
     ):
-        rows = np.flatnonzero(status == kind)
+        rows = np.flatnonzero(state.status == kind)
         examples = "; ".join(_series(dataset, row) for row in rows[: EXAMPLES - 1].tolist())
         yield topic, f"{len(rows):,} ({meaning}), such as {examples}" if len(rows) else "none"
 

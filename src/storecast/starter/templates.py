@@ -9,7 +9,9 @@ from storecast.planning.lifecycle import LIFECYCLE_COLUMNS
 from storecast.planning.overrides import OVERRIDE_COLUMNS
 from storecast.planning.promotions import promotion_columns
 
-_FORMATS = dict.fromkeys(("start", "end"), "yyyy-mm-dd") | dict.fromkeys(("discount", "change", "scale"), "0%")
+_FORMATS = dict.fromkeys(("start", "end"), "yyyy-mm-dd") | dict.fromkeys(
+    ("discount", "change", "scale"), "0%"
+)
 _TEXT = ("like", "replaces", "reason", "who")
 _HINTS = {
     "start": "The first day.",
@@ -27,12 +29,16 @@ _HINTS = {
 def headers(config: Config, dataset: Dataset) -> dict[str, list[str]]:
     """By the file's name in [plan]."""
     own = {
-        "promotions": [name for name in promotion_columns(config.data, dataset) if name != config.data.holiday],
+        "promotions": [
+            name for name in promotion_columns(config.data, dataset) if name != config.data.holiday
+        ],
         "lifecycle": LIFECYCLE_COLUMNS,
         "overrides": OVERRIDE_COLUMNS,
     }
     scope = dataset.hierarchy.table.columns
-    return {name: [*(each for each in scope if each not in columns), *columns] for name, columns in own.items()}
+    return {
+        name: [*(each for each in scope if each not in columns), *columns] for name, columns in own.items()
+    }
 
 
 def write_template(path: Path, header: Sequence[str], scope: Sequence[str]) -> None:
@@ -47,4 +53,6 @@ def write_template(path: Path, header: Sequence[str], scope: Sequence[str]) -> N
             sheet.set_column(place, place, max(14, len(name) + 2), book.add_format({"num_format": form}))
             sheet.write_string(0, place, name, bold)
             if hint := _HINTS.get(name, "Blank means all." if name in scope else None):
-                sheet.data_validation(1, place, sheet.xls_rowmax - 1, place, {"validate": "any", "input_message": hint})
+                sheet.data_validation(
+                    1, place, sheet.xls_rowmax - 1, place, {"validate": "any", "input_message": hint}
+                )

@@ -39,9 +39,8 @@ def wape(forecasts: pl.DataFrame, actual: pl.DataFrame, on: list[str], target: s
 
 
 def juice() -> pl.DataFrame:
-    return pl.read_parquet(DATA / "dominicks_oj/sales.parquet")[
-        "store", "brand", "date", "units", "price", "deal", "feat"
-    ]
+    sales = pl.read_parquet(DATA / "dominicks_oj/sales.parquet").cast({"brand": pl.String})
+    return sales["store", "brand", "date", "units", "price", "deal", "feat"]
 
 
 def like() -> None:

@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "demo",
     "init": "init",
     "check": "check",
+    "templates": "templates",
     "profile": "pages",
     "forecast": "forecast",
     "backtest": "backtest",

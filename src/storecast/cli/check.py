@@ -27,7 +27,7 @@ def check_command(config: Path) -> None:
     for name, account in accounts.items():
         click.echo(f"\n{name.title():<16}" + "\n  ".join(account.lines()))
     try:
-        check_horizon(dataset, forecast_request(settings, dataset).windows[0])
+        check_horizon(forecast_request(settings, dataset))
     except InputError as error:
         # Not an error of the data: a config may be meant for backtests alone.
         click.echo(f"\nThe data is readable, but `storecast forecast` would stop:\n{error}")

@@ -65,6 +65,10 @@ def with_plan(
             dataset = with_file(dataset, config, Reader(reader.frames, replace(findings, problems=[])))
     if findings.problems:
         raise findings.error()
+    if dataset.price and (model := config.forecast.models[0]) != "auto":
+        findings.notes.append(
+            f"Only auto is sure to forecast no more at a higher price, and {model} is published."
+        )
     notes = (*dataset.notes, *findings.notes)
     return replace(dataset, inputs=dataset.inputs | findings.inputs, notes=notes), accounts
 

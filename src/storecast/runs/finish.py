@@ -15,7 +15,7 @@ def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
     request, state = combiner.plan.request, combiner.plan.states[window]
     settings = request.config.forecast
     rehearsed, forecast = combiner.blended(name, window)
-    forecast, fallback = with_fallbacks(forecast, state, request.dataset.hierarchy)
+    forecast, fallback = with_fallbacks(forecast, state, request.dataset)
     forecast = np.where(state.open & ~np.isin(state.status, ENDED)[:, None], forecast * state.on_sale, 0.0)
     forecast = statistical = floored(forecast, settings.allow_negative)
     changes = None

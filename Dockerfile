@@ -8,7 +8,7 @@ COPY src /source/src
 COPY flows /source/flows
 COPY tasks /source/tasks
 COPY deployments /source/deployments
-RUN pip install --no-cache-dir -c /source/constraints.txt "/source[dask,s3]" && rm -rf /source
+RUN pip install --no-cache-dir -c /source/constraints.txt "/source[dask,s3,sql]" && rm -rf /source
 
 RUN useradd --create-home --uid 1000 storecast && install -d -o storecast -g storecast /data
 USER storecast

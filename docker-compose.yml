@@ -1,5 +1,5 @@
 # STORECAST_PASSWORD=... POSTGRES_PASSWORD=... docker compose up --build
-# The UI is then at http://127.0.0.1:4200; sign in with admin:<STORECAST_PASSWORD>. See docs/operations.md.
+# The UI is then at http://127.0.0.1:4200; sign in with admin:<STORECAST_PASSWORD>. See docs/deploying.md.
 name: storecast
 
 x-storecast: &storecast
@@ -9,6 +9,7 @@ x-storecast: &storecast
 
 x-client: &client
   PREFECT_API_URL: http://server:4200/api
+  no_proxy: &direct 127.0.0.1,server,${no_proxy:-${NO_PROXY:-}}
   PREFECT_API_AUTH_STRING: &auth admin:${STORECAST_PASSWORD:?choose a password for the UI and the API}
 
 services:
@@ -29,8 +30,10 @@ services:
 
   server:
     <<: *storecast
-    command: storecast serve --server-only --host 0.0.0.0 --port 4200
+    # It also serves the reports, so it reads the config and the runs.
+    command: storecast serve storecast.toml --server-only --host 0.0.0.0 --port 4200
     environment:
+      no_proxy: *direct
       PREFECT_SERVER_API_AUTH_STRING: *auth
       PREFECT_SERVER_DATABASE_DRIVER: postgresql+asyncpg
       PREFECT_SERVER_DATABASE_HOST: postgres
@@ -38,6 +41,8 @@ services:
       PREFECT_SERVER_DATABASE_NAME: prefect
       PREFECT_SERVER_DATABASE_USER: prefect
       PREFECT_SERVER_DATABASE_PASSWORD: *database-password
+    volumes:
+      - ${STORECAST_FOLDER:-data}:/data:ro
     ports:
       - ${STORECAST_ADDRESS:-127.0.0.1}:4200:4200
     depends_on:
@@ -50,6 +55,8 @@ services:
 
   storecast:
     <<: *storecast
+    # By its host's name, a new container knows the deployments of the last one.
+    hostname: storecast
     # An empty folder gets the demo, and new sales for it each week. A storecast.toml of yours is served as it is.
     command:
       - sh
@@ -62,6 +69,7 @@ services:
         exec storecast serve storecast.toml
     environment:
       <<: *client
+      STORECAST_REPORTS_URL: /reports
       PREFECT_RUNNER_SERVER_ENABLE: "true"
       PREFECT_RUNNER_SERVER_HOST: 127.0.0.1
       PREFECT_RUNNER_SERVER_PORT: "8080"

@@ -1,7 +1,8 @@
-"""The process of a Prefect server: `python -m storecast.deployments.app SOCKET PARENT embedded|full`."""
+"""The process of a server: `python -m storecast.deployments.app SOCKET PARENT embedded|full|reports [CONFIG...]`."""
 
 import socket
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -29,11 +30,34 @@ def same_origin(app: "ASGIApp", origins: list[str], has_password: bool) -> "ASGI
     return guarded
 
 
-def main(descriptor: int, parent: int, embedded: bool) -> None:
+def with_reports(app: "ASGIApp", reports: "ASGIApp") -> "ASGIApp":
+    async def routed(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        ours = scope["type"] == "http" and f"{scope['path']}/".startswith("/reports/")
+        await (reports if ours else app)(scope, receive, send)
+
+    return routed
+
+
+def _app(mode: str, configs: list[Path], auth: str | None) -> "ASGIApp":
+    if configs:
+        from storecast.deployments.reports import reports_app
+
+        reports = reports_app(configs, auth)
+        if mode == "reports":
+            return reports
+    from prefect.server.api.server import create_app
+
+    from storecast.deployments.database import queue_writers
+
+    queue_writers()
+    app = create_app(final=True, ephemeral=mode == "embedded")
+    return with_reports(app, reports) if configs else app
+
+
+def main(descriptor: int, parent: int, mode: str, configs: list[Path]) -> None:
     reprieve = follow_parent(parent)
     import uvicorn
     from filelock import FileLock
-    from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
     settings = get_current_settings()
@@ -45,9 +69,9 @@ def main(descriptor: int, parent: int, embedded: bool) -> None:
                 await super().startup(sockets)
 
     api = settings.server.api
-    app = create_app(final=True, ephemeral=embedded)
+    auth = None if api.auth_string is None else api.auth_string.get_secret_value()
     config = uvicorn.Config(
-        same_origin(app, api.cors_allowed_origins.split(","), api.auth_string is not None),
+        same_origin(_app(mode, configs, auth), api.cors_allowed_origins.split(","), auth is not None),
         lifespan="on",
         log_level="error",
         timeout_graceful_shutdown=3,
@@ -56,4 +80,4 @@ def main(descriptor: int, parent: int, embedded: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "embedded")
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], [*map(Path, sys.argv[4:])])

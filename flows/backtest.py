@@ -2,26 +2,28 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
 from prefect import flow
+from prefect.client.schemas import State
 from pydantic import PositiveInt
 
-from storecast.flows.run import carry_out
+from storecast.flows.form import Horizon, form_config
+from storecast.flows.run import carry_out, close_its_tasks
 from storecast.runs.spec import RunSpec
-from storecast.settings import load_config
 
 
-@flow(name="backtest", persist_result=False)
+@flow(name="backtest", persist_result=False, on_crashed=[close_its_tasks])
 def backtest_flow(
     config: str,
     first: date | None = None,
     last: date | None = None,
     step: PositiveInt | None = None,
     models: Sequence[str] = (),
-    horizon: int | None = None,
+    horizon: Horizon | None = None,
     stores: Sequence[str] = (),
     override: bool = False,
-) -> str:
+) -> State[Any]:
     """Forecast from past as-of dates, and score the forecasts. Finished fits are reused.
 
     Args:
@@ -34,7 +36,9 @@ def backtest_flow(
         stores: Only these stores, as the data names them. Such a run does not replace the last backtest.
         override: Publish even if a check fails.
     """
-    settings = load_config(config, {"forecast": {"models": models or None, "horizon": horizon}})
-    return carry_out(
-        RunSpec("backtest", settings, first=first, last=last, step=step, stores=stores, override=override)
-    )
+
+    def asked() -> RunSpec:
+        settings = form_config(config, models, horizon)
+        return RunSpec("backtest", settings, (), first, last, step, stores, override=override)
+
+    return carry_out(asked)

@@ -2,26 +2,28 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from prefect import flow
+from prefect.client.schemas import State
 from prefect.runtime import flow_run
 
-from storecast.flows.run import carry_out
+from storecast.flows.form import Horizon, form_config
+from storecast.flows.run import carry_out, close_its_tasks
 from storecast.runs.spec import RunSpec
-from storecast.settings import load_config
 
 
-@flow(name="forecast", persist_result=False)
+@flow(name="forecast", persist_result=False, on_crashed=[close_its_tasks])
 def forecast_flow(
     config: str,
     as_of: date | None = None,
     models: Sequence[str] = (),
-    horizon: int | None = None,
+    horizon: Horizon | None = None,
     stores: Sequence[str] = (),
     trial: bool = False,
     override: bool = False,
-) -> str:
+) -> State[Any]:
     """Forecast, check and publish.
 
     Args:
@@ -34,21 +36,28 @@ def forecast_flow(
         trial: Save the run, and leave the published forecast as it is.
         override: Publish even if a check fails.
     """
-    settings = load_config(config, {"forecast": {"models": models or None, "horizon": horizon}})
-    dates = [as_of] if as_of else []
-    return carry_out(RunSpec("forecast", settings, dates, stores=stores, trial=trial, override=override))
+
+    def asked() -> RunSpec:
+        settings, dates = form_config(config, models, horizon), [as_of] if as_of else []
+        return RunSpec("forecast", settings, dates, stores=stores, trial=trial, override=override)
+
+    return carry_out(asked)
 
 
-@flow(name="scheduled-forecast", persist_result=False)
-def scheduled_flow(config: str) -> str:
+@flow(name="scheduled-forecast", persist_result=False, on_crashed=[close_its_tasks])
+def scheduled_flow(config: str) -> State[Any]:
     """Forecast as of the day before this run's scheduled time, check and publish.
 
     Args:
         config: The path of the config file.
     """
-    settings = load_config(config)
-    as_of = scheduled_as_of(flow_run.scheduled_start_time, settings.schedule.timezone)
-    return carry_out(RunSpec("forecast", settings, [as_of], scheduled=True))
+
+    def asked() -> RunSpec:
+        settings = form_config(config)
+        as_of = scheduled_as_of(flow_run.scheduled_start_time, settings.schedule.timezone)
+        return RunSpec("forecast", settings, [as_of], scheduled=True)
+
+    return carry_out(asked)
 
 
 def scheduled_as_of(scheduled: datetime, timezone: str) -> date:

@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 from prefect import flow
-from prefect.artifacts import create_markdown_artifact
 from pydantic import Field
 
 from storecast.evaluation.search import Search
@@ -12,6 +11,7 @@ from storecast.report.markdown import markdown_table
 from storecast.runs.spec import Run, read
 from storecast.runs.tuning import Tuned, tune, tuning_spec
 from storecast.settings import load_config
+from storecast.tasks.artifacts import show
 from storecast.tasks.fit import task_map
 
 
@@ -53,7 +53,5 @@ def _search(search: Search, run: Run) -> Tuned:
         tuned = tune(search, run, map_jobs)
     # An indented block is shown as it is, whatever the options hold.
     winner = "".join(f"    {line}\n" for line in tuned.winner.splitlines())
-    create_markdown_artifact(
-        f"{markdown_table(tuned.leaderboard)}\n\n{winner}", key="tune", description="Grid search"
-    )
+    show(run.spec, "tune", "grid search", markdown_table(tuned.leaderboard), winner)
     return tuned

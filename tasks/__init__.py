@@ -4,6 +4,7 @@ Every package that imports Prefect imports this one first, since Prefect reads i
 """
 
 import os
+from pathlib import Path
 
 from storecast.passwords import VAULTS
 from storecast.tasks.blocks import read_block
@@ -18,3 +19,8 @@ NO_TELEMETRY = {
 os.environ.update(NO_TELEMETRY | {name: os.environ[name] for name in NO_TELEMETRY if name in os.environ})
 
 VAULTS["block"] = read_block
+
+
+def own_home() -> Path:
+    """Where storecast's server keeps its database. In ~/.prefect it would migrate that of the user's Prefect."""
+    return Path(os.environ.get("PREFECT_HOME") or "~/.storecast").expanduser().absolute()

@@ -37,6 +37,7 @@ def listening(port):
 def environment(home, **settings):
     """Without the user's own Prefect, and with this Python's programs first on the PATH."""
     own = {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "AWS_"))}
+    own.pop("STORECAST_REPORTS_URL", None)
     path = f"{Path(sys.executable).parent}{os.pathsep}{own['PATH']}"
     return own | {"PREFECT_HOME": str(home), "PREFECT_RUNNER_POLL_FREQUENCY": "1", "PATH": path, **settings}
 

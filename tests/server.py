@@ -8,23 +8,20 @@ from tests.processes import STORECAST, environment, free_port, started, until
 
 NEVER = '[schedule]\ncron = "0 0 29 2 *"\n'
 """A schedule that will not fire during a test."""
+ENDLESS = "[models.random_forest]\ntrees = 100000\n[run]\nworkers = 1\n"
+"""Settings with which `random_forest` outlasts a test."""
 
 
 class Api:
     def __init__(self, port, auth=None):
         self.address = f"http://127.0.0.1:{port}"
         self.url = f"{self.address}/api"
-        self._auth = auth
+        # No connection is kept, since the server may be restarted.
+        limits = httpx.Limits(max_keepalive_connections=0)
+        self.client = httpx.Client(auth=auth, timeout=120, limits=limits, trust_env=False)
 
     def request(self, method, path, body=None, **options):
-        def answer():
-            response = httpx.request(
-                method, f"{self.url}/{path}", json=body, timeout=120, auth=self._auth, **options
-            )
-            # On SQLite the server answers 503 while the database is busy, and expects another try.
-            return response.status_code != 503 and response
-
-        return until(answer)
+        return self.client.request(method, f"{self.url}/{path}", json=body, **options)
 
     def get(self, path):
         return self.request("GET", path).raise_for_status().json()
@@ -65,6 +62,22 @@ class Api:
     def of_run(self, kind, run):
         return self.post(f"{kind}/filter", {"flow_runs": {"id": {"any_": [run["id"]]}}})
 
+    def log(self, run):
+        """The whole log of a `run` that has ended."""
+
+        def whole():
+            wanted = {"logs": {"flow_run_id": {"any_": [run["id"]]}}, "sort": "TIMESTAMP_DESC"}
+            lines = self.post("logs/filter", wanted)
+            ends = [
+                line for line in lines if "Finished in state" in line["message"] and not line["task_run_id"]
+            ]
+            return ends and "\n".join(line["message"] for line in reversed(lines))
+
+        return until(whole, 0.5)
+
+    def tasks(self, run, *states):
+        return [task for task in self.of_run("task_runs", run) if task["state_type"] in states]
+
     def artifacts(self, run):
         return {each["key"]: each["data"] for each in self.of_run("artifacts", run)}
 
@@ -75,7 +88,8 @@ def serving(folder, *arguments, port=None, **settings):
     port = port or free_port()
     command = [*STORECAST, "serve", *arguments, "--port", port]
     with started(command, folder / "serve.log", env=environment(folder / "prefect", **settings)) as process:
-        api = Api(port)
+        auth = settings.get("PREFECT_SERVER_API_AUTH_STRING")
+        api = Api(port, auth and tuple(auth.split(":", 1)))
         until(lambda: process.poll() is not None or api.healthy())
         assert process.poll() is None
         yield process, api

@@ -14,9 +14,10 @@ from storecast.models.registry import build_model
 def load_config(path: str | Path, changes: Changes | None = None) -> Config:
     tables = read_tables(path := Path(path), changes)
     try:
-        return parse_config(tables, path.absolute().parent)
+        config = parse_config(tables, path.absolute().parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return config.model_copy(update={"schedule": config.schedule.named_after(path)})
 
 
 def parse_config(tables: Mapping[str, Any], folder: Path | None = None) -> Config:

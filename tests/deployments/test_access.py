@@ -7,7 +7,7 @@ import pytest
 
 from storecast.deployments.access import require_password
 from storecast.deployments.catalogue import Chain as Served
-from storecast.deployments.catalogue import check_apart, deployments
+from storecast.deployments.catalogue import check
 from storecast.errors import InputError
 from storecast.settings import load_config
 from tests.chain import Chain
@@ -23,11 +23,12 @@ def test_any_address_but_loopback_needs_a_password(host, auth):
     require_password("127.0.0.1", None)
 
 
-def test_serve_refuses_another_address_before_it_listens(tmp_path, monkeypatch):
+@pytest.mark.parametrize("only", [[], ["--server-only"], ["--reports-only"]])
+def test_serve_refuses_another_address_before_it_listens(tmp_path, monkeypatch, only):
     monkeypatch.setattr(
         "storecast.deployments.server._listen", lambda *_: pytest.fail("it went on to listen")
     )
-    assert "needs a password" in Chain.at(tmp_path).run("serve", "--host", "0.0.0.0", status=2)
+    assert "needs a password" in Chain.at(tmp_path).run("serve", "--host", "0.0.0.0", *only, status=2)
 
 
 def test_configs_that_share_an_output_folder_or_a_name_are_refused(tmp_path):
@@ -36,11 +37,11 @@ def test_configs_that_share_an_output_folder_or_a_name_are_refused(tmp_path):
         return Served(chain.config, load_config(chain.config))
 
     with pytest.raises(InputError, match="publish over each other"):
-        check_apart([served("a", ""), served("b", '[output]\npath = "../a/out"')])
+        check([served("a", ""), served("b", '[output]\npath = "../a/out"')])
     with pytest.raises(InputError, match="both be served as 'a'"):
-        check_apart([served("a", ""), served("b", '[schedule]\nname = "a"')])
+        check([served("a", ""), served("b", '[schedule]\nname = "a"')])
     with pytest.raises(InputError, match="cron = 'mondays'"):
-        deployments(served("a", '[schedule]\ncron = "mondays"'))
+        check([served("a", '[schedule]\ncron = "mondays"')])
 
 
 @pytest.mark.parametrize("package", ["tasks", "flows", "deployments"])

@@ -56,6 +56,11 @@ def test_only_the_ui_is_published_and_only_on_loopback(services):
     ]
 
 
+def test_the_server_reads_the_folder_that_the_runs_write_and_cannot_change_it(services):
+    (read,), (written,) = (services[name]["volumes"] for name in ("server", "storecast"))
+    assert read == written | {"read_only": True}
+
+
 def test_the_image_copies_files_that_exist_and_does_not_run_as_root():
     lines = [line.split() for line in (ROOT / "Dockerfile").read_text().splitlines() if line]
     copied = {source for line in lines if line[0] == "COPY" for source in line[1:-1]}
@@ -132,7 +137,10 @@ def test_the_services_run_the_demo_against_postgres_and_dask_and_outlive_a_serve
         dask = local('[run]\nrunner = "dask"\nscheduler = "tcp://dask-scheduler:8786"\n')
         config.write_text(re.sub("models = .*", 'models = ["median"]', config.read_text()) + dask)
         api = Api(ports["4200"], ("admin", PASSWORDS["STORECAST_PASSWORD"]))
-        assert api.ended(api.start("data-weekly"))["type"] == "COMPLETED"
+        run = api.start("data-weekly")
+        assert api.ended(run)["type"] == "COMPLETED"
+        report = re.search(r"\[Report]\((.*?)\)", api.artifacts(run)["data-forecast"])[1]
+        assert api.client.get(api.address + report).text == (data / "out/latest/report.html").read_text()
         assert json.loads((data / "out/latest/manifest.json").read_text())["scheduled"]
         assert int(sql("select count(*) from flow_run where state_type = 'COMPLETED'")) >= 1
         assert "median as of" in (tmp_path / "dask-worker.log").read_text()

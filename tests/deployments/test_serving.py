@@ -10,10 +10,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import storecast
-from tests.browser import chromium
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 from tests.processes import environment, finish, until
-from tests.server import NEVER, serving
+from tests.server import ENDLESS, NEVER, serving
 
 # A zone in which today is not UTC's today, and will not be for an hour.
 ZONE = "Pacific/Kiritimati" if 10 <= datetime.now(UTC).hour < 23 else "Etc/GMT+12"
@@ -27,10 +26,7 @@ def served(tmp_path_factory):
             folder / "clock", weekly_sales(date.today() + WEEK), NEVER + f'timezone = "{ZONE}"'
         ),
         "late": Chain.at(folder / "late", settings=NEVER + 'timezone = "Asia/Tokyo"'),
-        **{
-            name: Chain.at(folder / name, settings=NEVER)
-            for name in ("form", "same", "stale", "half", "slow")
-        },
+        **{name: Chain.at(folder / name, settings=NEVER) for name in ("same", "stale", "half", "slow")},
     }
     with serving(folder, *(chain.config for chain in chains.values())) as (process, api):
         api.deployment("slow-backfill")
@@ -106,7 +102,7 @@ def test_a_scheduled_run_on_stale_data_retries_then_fails_with_the_reason_and_le
     state = served.api.ended(run)
     assert state["type"] == "FAILED"
     assert f"The data is stale. Sales reach {LAST}" in state["message"]
-    assert "stale" in served.api.artifacts(run)["checks"]
+    assert "stale" in served.api.artifacts(run)["stale-checks"]
     assert until(lambda: [task for task in served.api.of_run("task_runs", run) if task["run_count"] == 2])
     assert served.stale.runs() == [served.stale.target()]
 
@@ -119,14 +115,23 @@ def test_a_scheduled_run_on_half_a_week_retries_then_fails_and_saves_the_refused
     (refused,) = served.half.runs()
     assert state["type"] == "FAILED"
     assert f"{refused}/report.html" in state["message"]
-    assert "half loaded" in served.api.artifacts(run)["checks"]
+    checks, log = served.api.artifacts(run)["half-checks"], served.api.log(run)
+    assert "half loaded" in checks
+    assert f"[Report](/reports/half/{refused}/report.html)" in checks
+    assert "Traceback" not in log
+    for text in (checks, log, state["message"]):
+        assert "with as_of 2024-06-23" in text
+        assert "--as-of" not in text
+        assert "--override" not in text
     assert until(lambda: [task for task in served.api.of_run("task_runs", run) if task["run_count"] == 2])
     assert not (served.half.out / "latest").exists()
 
+    run = served.api.start("half-manual", override=True)
+    assert "as of 2024-06-30 is published. Overridden checks: last period loaded." in served.api.log(run)
+
 
 def test_a_run_past_its_deadline_fails_and_the_next_one_gets_its_turn(served):
-    endless = "[models.random_forest]\ntrees = 100000\n[run]\ndeadline_minutes = 0.02\nworkers = 1"
-    served.slow.configure(endless, ["random_forest"])
+    served.slow.configure(ENDLESS + "deadline_minutes = 0.02", ["random_forest"])
     runs = [served.api.start("slow-backfill") for _ in range(2)]  # As many as there are slots.
     for state in map(served.api.ended, runs):
         assert (state["type"], "deadline" in state["message"]) == ("FAILED", True)
@@ -134,9 +139,10 @@ def test_a_run_past_its_deadline_fails_and_the_next_one_gets_its_turn(served):
     run = served.api.start("slow-backfill", first=str(LAST - 4 * WEEK), step=2)
     assert served.api.ended(run)["type"] == "COMPLETED"
     assert served.slow.table("backtest/scores")["as_of"].n_unique() == 2
-    artifacts = served.api.artifacts(run)
-    assert "linear" in artifacts["leaderboard"]
-    assert artifacts["backtest-chart"].startswith("data:image/svg")
+    summary = served.api.artifacts(run)["slow-backtest"]
+    assert "Models&#58; linear, naive. Folds&#58; 2, as of 2024-06-02, 2024-06-16." in summary
+    assert "published" not in summary.lower()
+    until(lambda: not any(served.api.tasks(each, "RUNNING") for each in runs), 0.5)
     assert until(
         lambda: [task for task in served.api.of_run("task_runs", run) if "linear as of" in task["name"]]
     )
@@ -154,35 +160,18 @@ def test_the_api_the_command_and_a_deployment_give_the_same_forecast(served, tmp
         assert_frame_equal(forecasts, storecast.forecast(chain.config), check_exact=True)
 
 
-def test_a_run_from_the_form_completes_and_shows_its_artifacts(served):
-    api, as_of = served.api, str(LAST - 2 * WEEK)
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 1600})
-        page.set_default_timeout(120_000)
-        page.goto(f"{api.address}/v2/deployments/deployment/{api.deployment('form-manual')['id']}/run")
-        page.get_by_role("tab", name="date").click()
-        page.get_by_role("button", name="Pick a date").click()
-        page.get_by_placeholder("yyyy-MM-dd").fill(as_of)
-        page.keyboard.press("Enter")
-        page.keyboard.press("Escape")
-        page.get_by_role("button", name="Select models").click()
-        page.get_by_role("option", name="svd_linear").click()
-        page.keyboard.press("Escape")
-        page.get_by_role("button", name="Add item").click()
-        page.get_by_role("tabpanel", name="Form").get_by_role("textbox").last.fill("002")
-        page.get_by_role("button", name="Submit").click()
-        (run,) = until(lambda: api.runs("form-manual"))
-        assert api.ended(run)["type"] == "COMPLETED"
+def test_a_form_can_name_only_the_config_and_the_models_on_offer(served, tmp_path):
+    api, deployment = served.api, served.api.deployment("late-manual")
 
-        def open_artifact(name):
-            page.goto(f"{api.address}/v2/runs/flow-run/{run['id']}")
-            page.get_by_role("tab", name="Artifacts").click()
-            page.get_by_role("heading", name=name, exact=True).click()
+    def submit(enforced, **parameters):
+        body = {"parameters": parameters, "enforce_parameter_schema": enforced}
+        return api.request("POST", f"deployments/{deployment['id']}/create_flow_run", body)
 
-        open_artifact("checks")
-        page.get_by_role("cell", name="last period loaded").wait_for()
-        open_artifact("forecast-chart")
-        until(lambda: page.get_by_role("img", name="artifact-image").evaluate("image => image.naturalWidth"))
-    forecasts = served.form.table(f"runs/{served.form.runs()[0]}/forecasts")
-    assert set(forecasts.select("store", "model", "as_of").rows()) == {("002", "svd_linear", LAST - 2 * WEEK)}
-    assert not (served.form.out / "latest").exists()
+    code, other = {"models": ["json:loads"]}, {"config": str(Chain.at(tmp_path).config)}
+    for parameters in (code, other, {"horizon": 0}, {"horizon": 1101}):
+        refusal = submit(True, **parameters)
+        assert (refusal.status_code, next(iter(parameters)) in refusal.text) == (409, True)
+    runs = [submit(False, **parameters).json() for parameters in (code, other)]
+    assert api.ended(runs[0])["message"].startswith("models: 'json:loads' is not on offer")
+    assert api.ended(runs[1])["message"].startswith(f"config: this deployment runs {served.late.config}")
+    assert "Traceback" not in api.log(runs[0])

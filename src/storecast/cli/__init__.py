@@ -23,6 +23,7 @@ COMMANDS = {
     "compare": "compare",
     "export": "export",
     "serve": "serve",
+    "deploy": "deploy",
     "runs": "runs",
     "rollback": "runs",
     "publish": "runs",

@@ -36,7 +36,9 @@ stores_option = click.option(
     "--stores", metavar="A,B", callback=_names, help="Only these stores: a trial, which is not published."
 )
 horizon_option = click.option(
-    "--horizon", type=int, help="Periods to forecast, whatever the config and its future file say."
+    "--horizon",
+    type=click.IntRange(1),
+    help="Periods to forecast, whatever the config and its future file say.",
 )
 workers_option = click.option(
     "--workers", type=click.IntRange(1), help="Fits at once; by default, all cores."

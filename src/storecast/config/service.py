@@ -1,5 +1,7 @@
 """The tables that say where and how runs happen."""
 
+import os
+import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, Self
@@ -10,6 +12,9 @@ from storecast.config.section import Folder, Section, Zone
 
 ONE_NATIVE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 """The environment of a process that fits: jobs fill the cores, and more threads only fight over them."""
+
+REPORTS_URL = "STORECAST_REPORTS_URL"
+"""The variable that tells a run where a browser finds the reports."""
 
 
 class OutputConfig(Section):
@@ -53,12 +58,25 @@ class RunConfig(Section):
 
 class ScheduleConfig(Section):
     name: str | None = Field(None, pattern=r"^[\w .-]+$")
-    """What the deployments' names start with; by default the config file's name."""
+    """The chain's name in deployments, artifacts and addresses; by default the config file's name."""
     cron: str = "0 6 * * 1"
     timezone: Zone = "UTC"
     retries: int = Field(0, ge=0, le=50)
     """How many more times a scheduled run reads data that is missing or fails a check, before it fails."""
     retry_minutes: PositiveFloat = 30
+
+    @property
+    def chain(self) -> str:
+        return self.name or "storecast"
+
+    def named_after(self, config: Path) -> Self:
+        # `init` and `demo` call every config storecast.toml, and then only the folder tells them apart.
+        stem = (
+            Path(os.path.normpath(config.absolute())).parent.name
+            if config.stem == "storecast"
+            else config.stem
+        )
+        return self.model_copy(update={"name": self.name or re.sub("[%&<>]", "_", stem)})
 
 
 class GateConfig(Section):

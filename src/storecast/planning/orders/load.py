@@ -9,7 +9,7 @@ from storecast.config import Config
 from storecast.errors import InputError
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.dataset import Dataset
-from storecast.planning.scope import Scope, nearest_name
+from storecast.planning.scope import Scope, as_in_data, nearest_name
 from storecast.planning.sheet import PlanSheet, read_sheet
 from storecast.reading.findings import quoted, some
 from storecast.reading.reader import Reader
@@ -25,6 +25,8 @@ def with_orders(dataset: Dataset, config: Config, reader: Reader) -> Dataset:
         return dataset
     if taken := sorted(_OWN_COLUMNS.intersection(dataset.hierarchy.key_names)):
         raise InputError(f"Orders have a column {taken[0]!r}, like a key. Change the key with [data] rename.")
+    if not config.forecast.quantiles:
+        raise InputError("[orders] takes safety stock from the forecast's ranges. Remove quantiles = [].")
     notes = reader.findings.notes
     columns = _policy(read_sheet(reader, config.orders.policy, config.data, dataset, _POLICY), dataset, notes)
     if config.orders.stock:
@@ -95,7 +97,8 @@ def _stock(sheet: PlanSheet, dataset: Dataset, notes: list[str]) -> dict[str, Ar
     scope = Scope.of(replace(sheet, columns=keys), dataset.hierarchy, needed=False)
     if (strangers := scope.counts == 0).any():
         row = int(strangers.argmax())
-        hint = nearest_name({key: sheet.text(key)[row] for key in keys}, dataset.hierarchy.table)
+        names = {key: as_in_data(sheet.text(key), dataset.keys[key])[row] for key in keys}
+        hint = nearest_name(names, dataset.keys)
         if (~strangers).sum() < min(len(sheet), len(dataset.sales)) / 2:
             sheet.refuse(strangers, "no series matches", hint)
         shown = some([sheet.show(row)], int(strangers.sum()))

@@ -12,6 +12,8 @@ from storecast.planning.orders.policy import covered, first_day, window_days
 
 _NOISE = 1e-6
 """Of a pack. Rounding errors must not order one more."""
+_LEAST_SHORTFALL = 0.5
+"""In units. Without it, every line that has all but ended would be listed."""
 
 
 def orders_table(dataset: Dataset, supply: Array, predicted: ModelForecast, cells: Array) -> pl.DataFrame:
@@ -48,7 +50,7 @@ def _shortages(
     """What is on order is taken to arrive in time, so these run out even at best."""
     shares = covered(dataset, window, lead_days)
     sold = np.cumsum(expected * shares, axis=1)
-    short = sold[:, -1] - position > _NOISE
+    short = sold[:, -1] - position >= _LEAST_SHORTFALL
     rows, lead = np.arange(len(sold)), (sold > position[:, None]).argmax(axis=1)
     edges = dataset.periods.starts(np.arange(window.history, window.width + 1)).astype(np.int64)
     left = position - (sold - expected * shares)[rows, lead]

@@ -30,7 +30,7 @@ def level_tables(run: SavedRun) -> dict[str, Table]:
     names = {"period": calendar if calendar in CALENDARS else "fiscal period"}
     for span, name in ({"date": formats.period_name(run.dataset.periods)} | names).items():
         own = scores.filter(span=span).pivot("metric", index=["level", "model"], values="value")
-        own = own.sort(pl.int_range(pl.len()).min().over("level"), maintain_order=True)
+        own = pl.concat(own.partition_by("level"))
         columns = [("Level", own["level"].to_list()), ("Model", own["model"].to_list())]
         columns += [
             (title(metric), score_texts(metric, own[metric].to_numpy())) for metric in own.columns[2:]

@@ -8,7 +8,7 @@ function startBudget({ levels, periods, unit, range }) {
   const nameOf = ({ level, row }) => level.names.map((name, at) => `${name} ${level.groups[row][at]}`).join(" · ") || DATA.whole || "Whole chain";
   const sum = (values) => (values.every(known) ? values.reduce((a, b) => a + b, 0) : NaN);
   const measures = [
-    { name: unit, now: "forecast", then: "last_year" },
+    { name: unit.charAt(0).toUpperCase() + unit.slice(1), now: "forecast", then: "last_year" },
     ...(chain.values.revenue ? [{ name: "Revenue", now: "revenue", then: "last_year_revenue" }] : []),
     ...(range ? [{ name: range, now: "forecast", ranged: true }] : []),
   ];

@@ -116,7 +116,8 @@ def promotion() -> None:
         )
     print("One row against the grid, largest difference:", (short["forecast"] - full["forecast"]).abs().max())
     weekly = [
-        each.filter(brand=brand).group_by("date").agg(pl.sum("forecast")).sort("date")["forecast"] for each in (short, none)
+        each.filter(brand=brand).group_by("date").agg(pl.sum("forecast")).sort("date")["forecast"]
+        for each in (short, none)
     ]
     print("The brand against no promotion, by week:", (weekly[0] / weekly[1]).round(3).to_list())
     moved = (local["forecast"] - none["forecast"]).filter(none["store"] != str(store))

@@ -98,3 +98,15 @@ def test_workbooks_are_understood_and_a_bad_row_leaves_the_published_forecast(ru
     assert "change is not a share in row 5 (store '1', item 'milk'" in refused.output
     assert pl.read_parquet(published).equals(table)
     assert len(list((tmp_path / "out/runs").iterdir())) == 1
+
+
+def test_the_gate_lets_the_planner_add_and_withdraw_large_changes(run, tmp_path):
+    assert run("forecast").exit_code == 0
+    save(tmp_path / "lifecycle.xlsx", ["item", "start", "replaces"], ["chai", day(0), "item=tea"])
+    save(tmp_path / "overrides.xlsx", ["item", "change"], ["milk", Percent(-0.7)])
+    assert run("forecast").exit_code == 0
+    save(tmp_path / "lifecycle.xlsx", ["item", "start", "replaces"])
+    save(tmp_path / "overrides.xlsx", ["item", "change"])
+    assert run("forecast").exit_code == 0
+    save(tmp_path / "overrides.xlsx", ["store", "add"], [1, 1_000_000])
+    assert "The total jumps" in run("forecast").output

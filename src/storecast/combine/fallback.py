@@ -25,6 +25,7 @@ REASONS = pl.Series(
     ],
 )
 """By `Status`, and then for a failure, for `Cut.resting` and for the lifecycle file."""
+PLANNED = REASONS[[_OFF_SALE, _LENT]].to_list()
 
 
 def with_fallbacks(forecast: Array, state: SeriesState, dataset: Dataset) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from storecast.combine.fallback import PLANNED
 from storecast.config.service import GateConfig
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.dataset import Dataset
@@ -23,7 +24,8 @@ def total_check(
     # The last period is the one under suspicion, so it sets no record.
     sales = fill(dataset.sales[:, : min(history, dataset.length) - 1])
     (mean,) = _by_series(dataset, forecasts, amount.sum() / max(1, forecasts[date].n_unique()))
-    shared = forecasts.join(forecasts.clear() if previous is None else previous, on=[*keys, date, "model"])
+    previous = forecasts.clear() if previous is None else previous
+    shared = _unplanned(forecasts).join(_unplanned(previous), on=[*keys, date, "model"])
     earlier = pl.col("forecast_right")
     whole = _by_series(dataset, shared, amount.sum(), earlier.sum())
     # A store's closure, or its end, rightly takes its forecast to 0 or from it.
@@ -63,7 +65,12 @@ def rows_check(forecasts: pl.DataFrame, previous: pl.DataFrame, dataset: Dataset
     keys = dataset.keys.columns
     detail = f"The forecast has {len(forecasts):,} rows, and the published one has {len(previous):,}."
     kept = forecasts.select(keys).unique().with_columns(pl.lit(True).alias("as_of"))
-    series = previous.group_by(keys).agg(pl.col("forecast").abs().sum()).join(kept, on=keys, how="left")
+    series = (
+        _unplanned(previous)
+        .group_by(keys)
+        .agg(pl.col("forecast").abs().sum())
+        .join(kept, on=keys, how="left")
+    )
     before = series["forecast"].to_numpy()
     now = before * series["as_of"].is_not_null().to_numpy()
     for level in levels(Hierarchy(series, tuple(keys), dataset.hierarchy.store))[::-1]:
@@ -77,6 +84,14 @@ def rows_check(forecasts: pl.DataFrame, previous: pl.DataFrame, dataset: Dataset
             return Check("forecast rows", False, f"Rows are missing. {lost} {detail}")
     passed = len(forecasts) >= _LEAST_ROWS * min(1, asked) * len(previous)
     return Check("forecast rows", passed, detail if passed else f"Rows are missing. {detail}")
+
+
+def _unplanned(forecasts: pl.DataFrame) -> pl.DataFrame:
+    """Without overrides, launches and ends, which the planner may add or withdraw from one run to the next."""
+    if "statistical" not in forecasts.columns:
+        return forecasts
+    planned = pl.col("fallback").is_in(PLANNED).fill_null(False)
+    return forecasts.filter(~planned).with_columns(forecast="statistical")
 
 
 def _by_series(dataset: Dataset, table: pl.DataFrame, *sums: pl.Expr) -> list[Array]:

@@ -7,13 +7,14 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from storecast.combine.ranges import PastErrors, floored
+from storecast.combine.errors import Errors
+from storecast.combine.ranges import Rehearsal, floored
 from storecast.config.metrics import HOLIDAY_WEIGHT, METRICS
 from storecast.engine.jobs import Fit
 from storecast.engine.plan import NeededFit, Plan, learners, rehearsal_needs, the_more
 from storecast.errors import RunError
 from storecast.models.base import Blend, Learner, Model
-from storecast.numerics.arrays import Array, divide, fill
+from storecast.numerics.arrays import Array, divide
 from storecast.panel.cut import Status, Window
 
 _TIMES_PEAK = 10
@@ -31,8 +32,8 @@ class ModelForecast:
     fallback: Array
     """Positions in `fallback.REASONS`."""
     quantiles: dict[float, Array]
-    errors: PastErrors | None
-    """What the quantiles were calibrated on; None if there are none."""
+    errors: Errors
+    """What the quantiles come from, and those of any sum."""
     statistical: Array | None = None
     """`forecast` before the planner's overrides."""
     changes: pl.DataFrame | None = None
@@ -112,16 +113,28 @@ class Combiner:
             holiday = np.hstack([self.plan.states[each].holiday for each in windows])
         return cell_weights(metric, actual, holiday, state.roughness * state.size)
 
-    def past_errors(self, window: Window, rehearsed: Array, forecast: Array) -> PastErrors:
-        spread = self.plan.states[window].spread(forecast)
-        earlier = self.plan.rehearsals(window)
-        if not earlier:
-            # The spread is the size of the history's own changes, which is then all that there is to go by.
-            unknown = np.full((len(forecast), 1, 1), np.nan)
-            return PastErrors(unknown, unknown, spread)
-        past = rehearsed.reshape(len(forecast), len(earlier), -1)
-        spreads = [self.plan.states[each].spread(fill(past[:, n])) for n, each in enumerate(earlier)]
-        return PastErrors(self.plan.rehearsed[window] - past, np.stack(spreads, axis=1), spread)
+    def errors(self, name: str, window: Window, rehearsed: Array, statistical: Array, final: Array) -> Errors:
+        plan, model = self.plan, self.plan.request.models[name]
+        earlier = plan.rehearsals(window)
+        past = np.split(rehearsed, len(earlier), axis=1) if earlier else []
+        rehearsals = [
+            Rehearsal(plan.states[each], past[n], plan.rehearsed[window][:, n])
+            for n, each in enumerate(earlier)
+            if each in plan.states
+        ]
+        # A model that takes no metric is treated as aiming at the mean.
+        median = METRICS[getattr(model, "metric", None) or "rmse"].aim.centre == "median"
+        dataset, signed = plan.request.dataset, self._settings.allow_negative
+        return Errors(
+            plan.states[window],
+            rehearsals,
+            dataset.hierarchy,
+            dataset.periods,
+            median,
+            signed,
+            statistical,
+            final,
+        )
 
     def _check_failures(self, name: str, window: Window, forecast: Array) -> None:
         state = self.plan.states[window]

@@ -8,8 +8,6 @@ import numpy as np
 from storecast.combine.blend import ModelForecast
 from storecast.numerics.arrays import Array, group_sums
 
-_COMMON = 0.1
-
 
 @dataclass(frozen=True)
 class Sums:
@@ -32,21 +30,18 @@ def summed(
 ) -> Sums:
     """For each group and span, the sum over its series and the leads of demand × weight × the span's share.
 
-    `groups` is [series] codes from 0; by default each series stands alone. `weights` is [lead] or
-    [series, lead]. `spans` is [span, lead]; by default one span takes in every lead. `levels` is [level] or
-    [level, group].
+    `groups` is [series] codes from 0; by default each series stands alone. `weights` is [lead] or [series, lead],
+    the share of each period that counts. `spans` is [span, lead]; by default one span takes in every lead.
+    `levels` is [level] or [level, group].
     """
-    from scipy.special import ndtri
-
-    shares = np.ones((1, predicted.window.horizon)) if spans is None else np.asarray(spans, float)
-
-    def add(values: Array, power: int = 1) -> Array:
-        by_span = (values * weights) ** power @ shares.T**power
-        return np.asarray(by_span if groups is None else group_sums(by_span, groups))
-
-    forecast = add(predicted.forecast)
-    spread = predicted.errors.spread if predicted.errors else np.sqrt(np.abs(predicted.forecast))
-    deviation = np.sqrt((1 - _COMMON) * add(spread, 2) + _COMMON * add(spread) ** 2)
-    scores = ndtri(np.asarray(levels, float))
-    scores = scores[:, None, None] if scores.ndim == 1 else scores[:, :, None]
-    return Sums(forecast, forecast, np.maximum(forecast + scores * deviation, np.minimum(forecast, 0)))
+    errors, shape = predicted.errors, predicted.forecast.shape
+    shares = np.ones((1, shape[1])) if spans is None else np.asarray(spans, float)
+    codes = np.arange(shape[0]) if groups is None else groups
+    counted = np.broadcast_to(np.asarray(weights, float), shape)
+    forecast, mean = (
+        group_sums(each * counted @ shares.T, codes) for each in (predicted.forecast, errors.mean)
+    )
+    if not len(asked := np.asarray(levels, float)):
+        return Sums(forecast, mean, np.zeros((0, *forecast.shape)))
+    demand = errors.sums(codes, counted, shares)
+    return Sums(forecast, mean, demand.quantiles(asked.reshape(len(asked), -1, 1), errors.allow_negative))

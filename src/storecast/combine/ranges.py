@@ -1,144 +1,237 @@
-"""Quantiles from the errors that a model made in its rehearsals."""
+"""The distribution of each cell's demand, from its forecast, its series' habits and the errors of rehearsals."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from statistics import NormalDist
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from storecast.config.forecast import ForecastConfig
-from storecast.numerics.arrays import Array, divide, fill, known_mean, known_median
+from storecast.combine.distribution import Demand, Outcomes, fitted
+from storecast.engine.series_state import SeriesState
+from storecast.numerics.arrays import Array, divide, fill, known_mean
 
-_CLASSES = 4
-_HEIGHTS = (0.25, 0.7, 0.9)
-_CELLS_IN_CLASS = 300
-_MANY_SERIES = 50
-_FEWEST_ERRORS = 8
-_MOST_ERRORS = 2000
-_SLIGHT_LEAN = 0.3
+_MOST_CELLS = 4000
+_CELLS_A_CASE = 2
+_CASES_A_REHEARSAL = 150
+"""However many series there are, those of one rehearsal share its luck."""
+_LEAST_CHANGE = 0.005
+_USUAL_ERROR = 0.7
+_WILD = 6
+"""In deviations. A larger error says no more about the size of the others."""
+_ODD = 0.4
+"""The most, in logs, that a rehearsal counts as differing from the median one."""
 
-
-@dataclass(frozen=True)
-class PastErrors:
-    """Past errors and a guess at their size, then the same guess for the forecast.
-
-    The guess need only be right in proportion: calibration fixes its level.
-    """
-
-    error: Array
-    """[series, rehearsal, lead] actual less forecast; NaN where either is unknown."""
-    past_spread: Array
-    """Like `error`."""
-    spread: Array
-    """[series, lead]."""
+# What each trait adds to each part of `Demand`, before the rehearsals have their say, and how far they may move it.
+# The mean and the deviation are in logs. `python -m benchmarks.sums --priors` prints the first figures anew.
+_TERMS: dict[str, dict[str, tuple[float, float]]] = {
+    "mean": {
+        "bias": (0.0, 0.001),
+        "unsold": (-1.17, 0.2),
+        "unsold lately": (0.89, 0.1),
+        "pull of lately": (-0.04, 0.03),
+        "pull of usual": (0.0, 0.03),
+    },
+    "deviation": {
+        "one": (-0.07, 0.3),
+        "thin": (-0.1, 0.2),
+        "noise": (0.95, 0.1),
+        "noise lately": (-0.15, 0.1),
+        "lumps": (0.05, 0.1),
+        "lead": (0.11, 0.15),
+        "lead and drift": (0.07, 0.05),
+        "above usual": (-0.08, 0.1),
+        "below usual": (-0.03, 0.1),
+        "over the year": (0.01, 0.1),
+        "few units": (0.15, 0.1),
+        "zeros": (0.63, 0.2),
+        "young": (0.49, 0.2),
+        "own errors": (0.28, 0.1),
+    },
+    "skew": {"one": (1.19, 0.2), "zeros": (-0.63, 0.2)},
+    "lower_tail": {"bulk": (0.16, 0.1)},
+    "upper_tail": {"bulk": (0.1, 0.15)},
+}
+PRIOR, _LEEWAY = np.array([figures for terms in _TERMS.values() for figures in terms.values()]).T
 
 
 def floored(values: Array, allow_negative: bool) -> Array:
     return values if allow_negative else np.asarray(np.maximum(values, 0))
 
 
-def ranges(
-    forecast: Array, record: PastErrors, roughness: Array, settings: ForecastConfig
-) -> dict[float, Array]:
-    """[series, lead] for each configured quantile, in order and floored like the forecast."""
-    values = floored(forecast + _offsets(record, roughness, settings.quantiles), settings.allow_negative)
-    return dict(zip(settings.quantiles, values, strict=True))
+class Rehearsal(NamedTuple):
+    """Matrices are [series, lead], and NaN where unknown."""
+
+    state: SeriesState
+    forecast: Array
+    actual: Array
 
 
-def _offsets(record: PastErrors, roughness: Array, levels: tuple[float, ...]) -> Array:
-    """[level, series, lead] what to add to the forecast for each quantile.
+@dataclass(frozen=True)
+class Cells:
+    """Matrices broadcast to [series, lead]."""
 
-    Errors are divided by their expected size, which grows with the lead and follows each series' own record.
-    Cells of like series and like height then share one distribution, so that slow sellers and promotions keep
-    their skew.
+    centre: Array
+    """A first guess at the mean; 0 where nothing can sell."""
+    scale: Array
+    """What the deviation is a multiple of."""
+    whole: Array
+    median: Array
+    """The share of `centre` that is a median, and so lies below the mean."""
+    traits: dict[str, Array]
+
+    @classmethod
+    def of(cls, state: SeriesState, forecast: Array, median: bool, days: float) -> Self:
+        """`median` says what the forecast aims at, and `days` is the length of a period."""
+        habits, whole, leads = state.habits, state.whole[:, None], np.arange(forecast.shape[1])
+        size = np.where(state.size > 0, state.size, fill(known_mean(np.abs(forecast))))[:, None]
+        slight, zeros = 0.02 * size + 1e-12, fill(habits.zeros)[:, None]
+        lately, usual, slowly = (np.where(state.size > 0, fill(x), size[:, 0])[:, None] for x in habits[:3])
+        # Where a unit or less sells in a period, the error is the chance of a sale, and the last weeks say little.
+        thin = whole / (1 + np.maximum(slowly, np.abs(forecast)) ** 4)
+        bulk = 1 - thin
+
+        # A slow seller's median, and a simple model's 0, leave out most of what it sells.
+        level = (thin * slowly + bulk * usual) * state.weekdays[:, leads % state.weekdays.shape[1]]
+        unsold = np.minimum(2 * zeros, 1) ** 2 * np.maximum(level - np.abs(forecast), 0)
+        sells = state.selling | (forecast != 0)
+        centre = np.where(sells, forecast + unsold * (median | (forecast == 0)), 0)
+        hidden = divide(centre - forecast, np.abs(centre), 0.0)
+        scale = np.abs(centre) + slight
+        clumps = fill(divide(habits.jump[:, None] ** 2, 2 * slowly), 1) + _LEAST_CHANGE
+
+        def ratio(top: Array, bottom: Array) -> Array:
+            return np.asarray(np.clip(np.log((top + slight) / (bottom + slight)), -2.5, 2.5))
+
+        change = fill(habits.usual_change[:, None], 0.6 * usual)
+        noise = np.log((change + slight * zeros) / (usual + slight) + _LEAST_CHANGE)
+        drift = ratio(fill(habits.drift[:, None], 0.6 * change), 0.6 * change)
+        lead = np.log((leads + 1) * days / 30 + 0.25)[None]
+        over, loose = ratio(np.abs(centre), usual), np.minimum(np.exp(noise), 1)
+        traits = {
+            "unsold": hidden,
+            "unsold lately": hidden * ratio(lately, usual),
+            "pull of lately": loose * ratio(lately, np.abs(centre)),
+            "pull of usual": -loose * over,
+            "noise": noise,
+            "noise lately": ratio(fill(habits.change_lately[:, None], change), change) - ratio(lately, usual),
+            "lumps": ratio(fill(habits.jump[:, None], 1.4 * change), 1.4 * change),
+            "lead": lead,
+            "lead and drift": lead * drift,
+            "above usual": np.maximum(over, 0),
+            "below usual": np.minimum(over, 0),
+            "over the year": ratio(np.abs(centre), size),
+            "few units": whole * np.log1p(1 / np.maximum(scale, 0.002)),
+            "zeros": zeros,
+            "young": 1 - np.sqrt(habits.seen[:, None]),
+        }
+        traits = {name: bulk * values for name, values in traits.items()} | {"thin": thin, "bulk": bulk}
+        traits |= {"one": np.ones((1, 1)), "bias": np.ones((1, 1)), "own errors": np.zeros((1, 1))}
+        scale = scale * (clumps / scale) ** (thin / 2) * sells * (size > 0)
+        return cls(centre, scale, whole, median * (1 - hidden) * (forecast > 0), traits)
+
+    def knowing(self, own_errors: Array) -> "Cells":
+        return replace(self, traits=self.traits | {"own errors": own_errors[:, None]})
+
+    def demand(self, coefficients: Array) -> Demand:
+        each = iter(coefficients)
+        return self.given(
+            [sum((next(each) * self.traits[name] for name in t), np.zeros(())) for t in _TERMS.values()]
+        )
+
+    def given(self, inputs: list[Array]) -> Demand:
+        mean, deviation, skew, lower, upper = inputs
+        centre, deviation, skew = (
+            self.centre * np.exp(mean),
+            self.scale * np.exp(deviation),
+            np.clip(skew, 0, 3),
+        )
+        # The mean lies a sixth of the skewness, in deviations, above the median.
+        gap = (np.sqrt(centre**2 + 4 / 3 * skew * deviation**2) - centre) / 2
+        gap = np.maximum(gap - self.whole / 6, gap / 2)
+        return Demand(centre + self.median * gap, deviation, skew, lower, upper, self.whole)
+
+
+def sample(past: Sequence[Cells], actuals: Sequence[Array], allow_negative: bool) -> tuple[Cells, Outcomes]:
+    """Some of the rehearsals' cells, in one row."""
+    units = [cells.demand(PRIOR).deviation for cells in past]
+    known = np.flatnonzero(~np.isnan(actuals) & (np.array(units) > 0))
+    drawn = np.sort(np.random.default_rng(0).permutation(known)[:_MOST_CELLS])
+    which, rows, leads = np.unravel_index(drawn, np.shape(actuals))
+
+    def picked(matrices: Sequence[Array]) -> Array:
+        each = (np.broadcast_to(matrix, actuals[0].shape) for matrix in matrices)
+        return np.concatenate([x[rows[which == n], leads[which == n]] for n, x in enumerate(each)])
+
+    cells = Cells(
+        *(picked([getattr(each, name) for each in past]) for name in ("centre", "scale", "whole", "median")),
+        {name: picked([each.traits[name] for each in past]) for name in past[0].traits},  # type: ignore[call-arg]
+    )
+    unit = picked(units)
+    cases = 1 / (_CELLS_A_CASE / max(len(drawn), 1) + 1 / (_CASES_A_REHEARSAL * len(past)))
+    # Between an equal say and the say by size that a chain's loss gives.
+    weight = np.sqrt(unit)
+    outcomes = Outcomes.of(
+        picked(actuals), cells.whole, unit, divide(cases * weight, weight.sum()), allow_negative
+    )
+    return cells, outcomes
+
+
+def calibrated(
+    cells: Cells, outcomes: Outcomes, bias: float = 0.0, leeway: Array = _LEEWAY, rounds: int = 6
+) -> Array:
+    if not len(outcomes.actual):
+        return np.asarray(PRIOR)
+    designs = [np.stack([cells.traits[name] for name in terms]) for terms in _TERMS.values()]
+    prior = np.r_[bias, PRIOR[1:]]
+    # From far off the fit is slow, so it starts with errors of about the right size.
+    guess, start = cells.demand(prior), prior.copy()
+    errors = np.minimum(
+        np.abs(outcomes.actual - np.maximum(guess.mean, outcomes.floor)) / guess.deviation, _WILD
+    )
+    size = np.average(errors, weights=outcomes.weight) / _USUAL_ERROR + 0.02
+    start[len(_TERMS["mean"])] += np.log(size)
+    outcomes = outcomes._replace(unit=outcomes.unit * size)
+    return fitted(cells.given, designs, outcomes, prior, leeway, start, rounds)
+
+
+def lasting_bias(past: Sequence[Cells], actuals: Sequence[Array]) -> float:
+    """The log of sales over the forecast, as far as every rehearsal shows it beyond the noise. The rest is luck."""
+    leans = []
+    for cells, actual in zip(past, actuals, strict=True):
+        guess, known = cells.demand(PRIOR), ~np.isnan(actual) & (cells.scale > 0)
+        said, noise, sold = (float(x[known].sum()) for x in (guess.mean, guess.deviation, actual))
+        if said > 0 and sold > 0:
+            lean = np.log(sold / said)
+            leans.append(np.sign(lean) * max(abs(lean) - noise / said, 0))
+    return float(min(leans, key=abs)) if len(leans) > 1 and abs(sum(np.sign(leans))) == len(leans) else 0.0
+
+
+def error_sizes(past: Sequence[Cells], actuals: Sequence[Array]) -> Array:
+    """[rehearsal, series] the mean error, in first guesses at its deviation."""
+    guesses = [cells.demand(PRIOR) for cells in past]
+    errors = np.array(
+        [divide(np.abs(y - x.mean), x.deviation) for x, y in zip(guesses, actuals, strict=True)]
+    )
+    return known_mean(np.minimum(errors, _WILD))
+
+
+def evened(past: Sequence[Cells], sizes: Array) -> list[Cells]:
+    """With scales that make each rehearsal a usual one, so that one with Christmas in it widens no other season.
+
+    Later rehearsals count more in what is usual, since their model had nearly the history that it has now.
     """
-    scaled = divide(record.error, record.past_spread)
-    growth = _growth(scaled, max(scaled.shape[2], record.spread.shape[1]))
-    scaled /= growth[: scaled.shape[2]]
-    own, by_the_others = _own_sizes(scaled)
-    scaled /= by_the_others[:, :, None]
-    if len(scaled) >= _MANY_SERIES:
-        scaled *= _evening(scaled)[:, None]
-    offsets = np.empty((len(levels), record.spread.size))
-    for past, ahead in _classes(record, roughness, ~np.isnan(scaled)):
-        few = bool(np.count_nonzero(np.diff(past // scaled[0].size)) + 1 < _MANY_SERIES)
-        offsets[:, ahead] = _quantiles(scaled.take(past), levels, mirrored=few)[:, None]
-    size = record.spread * own[:, None] * growth[: record.spread.shape[1]]
-    return np.asarray(offsets.reshape(-1, *size.shape) * size)
+    logs = np.log(fill(known_mean(sizes), 1) + 1e-3)
+    middle = np.median(logs)
+    usual = np.average(np.clip(logs, middle - _ODD, middle + _ODD), weights=np.arange(len(past)) + 1)
+    return [replace(x, scale=x.scale * np.exp(own - usual)) for x, own in zip(past, logs, strict=True)]
 
 
-def _growth(scaled: Array, leads: int) -> Array:
-    """[lead] the errors' size, as a line in the root of the lead that never falls, with a mean of about 1."""
-    root = np.sqrt(np.arange(1, leads + 1))
-    # The median over rehearsals, so that one of them with Christmas at some lead does not mark that lead.
-    sizes = known_median(known_mean(np.minimum(np.abs(scaled), 10), axis=0), axis=0)
-    seen = np.flatnonzero(sizes > 0)
-    if len(seen) < 2:
-        return np.ones(leads)
-    relative, centre = sizes[seen] / sizes[seen].mean(), root[seen].mean()
-    slope = np.clip(np.polyfit(root[seen], relative, 1)[0], 0, 1 / centre)
-    return np.asarray(1 + slope * (root - centre))
-
-
-def _evening(scaled: Array) -> Array:
-    """[rehearsal] factors that bring each to the median size, so that one with Christmas in it widens no others."""
-    sizes = known_mean(np.minimum(np.abs(scaled), 10).swapaxes(0, 1).reshape(scaled.shape[1], -1))
-    return divide(known_median(np.where(sizes > 0, sizes, np.nan)), sizes, 1.0)
-
-
-def _own_sizes(scaled: Array) -> tuple[Array, Array]:
-    """Each series' size of error against the usual: [series] by all rehearsals, [series, rehearsal] by the rest.
+def own_errors(sizes: Array) -> tuple[Array, Array]:
+    """The log of each series' errors over the usual: [series] by all rehearsals, [rehearsal, series] by the rest.
 
     The second keeps calibration honest, since no error then helps to set the size that it is divided by.
     """
-    sizes = known_mean(np.abs(scaled))
-    relative = np.minimum(divide(sizes, known_mean(np.minimum(sizes, 10), axis=0)), 5)
+    relative = divide(sizes, known_mean(sizes)[:, None])
     seen, relative = ~np.isnan(relative), fill(relative)
-    total, count = relative.sum(axis=1, keepdims=True), seen.sum(axis=1, keepdims=True)
-    return ((total + 1) / (count + 1))[:, 0], (total - relative + 1) / (count - seen + 1)
-
-
-def _classes(record: PastErrors, roughness: Array, known: Array) -> Iterator[tuple[Array, Array]]:
-    """Flat positions of past errors and of the forecast's cells: by the series' roughness, then by height."""
-    seen = known.any(axis=(1, 2))
-    count = min(known.sum() // (_CELLS_IN_CLASS * len(_HEIGHTS)), seen.sum() // _MANY_SERIES, _CLASSES)
-    kinds = _bins(roughness, roughness[seen], np.arange(1, count) / count)
-    usual = known_mean(np.where(known, record.past_spread, np.nan).reshape(len(known), -1))[:, None]
-    past_height, height = divide(record.past_spread, usual[:, None]), divide(record.spread, usual, 1.0)
-    for kind in np.unique(kinds):
-        past = np.flatnonzero(known & (kinds == kind)[:, None, None])
-        ahead = np.flatnonzero(np.repeat(kinds == kind, height.shape[1]))
-        sample = past_height.take(past)
-        cuts = np.array([cut for cut in _HEIGHTS if min(cut, 1 - cut) * len(sample) >= _CELLS_IN_CLASS])
-        past_bins, bins = _bins(sample, sample, cuts), _bins(height.take(ahead), sample, cuts)
-        for number in range(len(cuts) + 1):
-            yield past[past_bins == number], ahead[bins == number]
-
-
-def _bins(values: Array, sample: Array, cuts: Array) -> Array:
-    """The bin of each value among those that the quantiles `cuts` of `sample` make. None of them is empty."""
-    edges = np.unique(np.sort(sample)[(cuts * (len(sample) - 1)).astype(int)])
-    return np.searchsorted(edges[edges < sample.max(initial=0)], values)
-
-
-def _thinned(errors: Array) -> Array:
-    """Evenly spaced order statistics, which have the same quantiles and are quicker to work with."""
-    count = min(len(errors), _MOST_ERRORS)
-    return np.asarray(np.sort(errors)[((np.arange(count) + 0.5) * len(errors) / count).astype(int)])
-
-
-def _quantiles(errors: Array, levels: tuple[float, ...], mirrored: bool) -> Array:
-    if len(errors) < _FEWEST_ERRORS:
-        deviation = max(1.0, float(np.sqrt(np.mean(errors**2)))) if len(errors) else 1.0
-        return np.array([NormalDist(0, deviation).inv_cdf(level) for level in levels])
-    if mirrored:
-        # The errors of a few series lean one way by chance, and would push the range off the forecast.
-        return np.asarray(np.quantile(np.r_[errors, -errors], levels, method="weibull"))
-    # A slight lean is the luck of four rehearsals, and so is some of the skew: neither side is let be narrower
-    # than it would be if a third of the errors had gone the other way.
-    mean, errors = errors.mean(), _thinned(errors)
-    median = np.median(errors)
-    slight = _SLIGHT_LEAN * np.abs(errors - median).mean()
-    lean = np.clip(min(mean, median, key=abs), -slight, slight) if mean * median > 0 else 0
-    seen, hedged = (np.quantile(x, levels) for x in (errors, np.r_[errors, errors, 2 * median - errors]))
-    return np.asarray(np.where(np.abs(hedged - median) > np.abs(seen - median), hedged, seen) - lean)
+    total, count = relative.sum(axis=0) + 1, seen.sum(axis=0) + 1
+    return np.log(total / count), np.log((total - relative) / (count - seen))

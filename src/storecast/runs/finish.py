@@ -4,7 +4,7 @@ import numpy as np
 
 from storecast.combine.blend import Combiner, ModelForecast
 from storecast.combine.fallback import with_fallbacks
-from storecast.combine.ranges import floored, ranges
+from storecast.combine.ranges import floored
 from storecast.engine.request import forecast_cells
 from storecast.panel.cut import ENDED, Window
 from storecast.planning.overrides import overridden
@@ -22,6 +22,6 @@ def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
     if request.dataset.overrides is not None and name == next(iter(request.models)):
         allowed = (state.open | state.resting) & forecast_cells(request.dataset, window)
         forecast, changes = overridden(request.dataset, window, statistical, allowed)
-    errors = combiner.past_errors(window, rehearsed, forecast) if settings.quantiles else None
-    quantiles = ranges(forecast, errors, state.roughness, settings) if errors else {}
+    errors = combiner.errors(name, window, rehearsed, statistical, forecast)
+    quantiles = errors.quantiles(settings.quantiles)
     return ModelForecast(name, window, forecast, fallback, quantiles, errors, statistical, changes)

@@ -1,0 +1,160 @@
+"""How errors move together across series and dates, and so how wide a sum of cells is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from storecast.combine.distribution import Demand, Outcomes, fitted
+from storecast.numerics.arrays import Array, divide, fill, group_sums
+from storecast.panel.hierarchy import Hierarchy
+
+_MOST_SUMS = 300
+"""Of one kind, in a fit."""
+_CASES_A_KIND = 300
+_LARGEST_LEVELS = 3
+
+# The log of the share of an error's variance that a shock explains, by who shares it and by how long it lasts: one
+# period, some weeks, the whole horizon. `python -m benchmarks.sums --priors` prints these figures anew.
+_SHARES = {"series": (-9.0, -2.8, -0.9), "level": (-4.1, -4.9, -5.1), "chain": (-1.9, -3.6, -2.9)}
+_SHARE_LEEWAY = 1.0
+# What a sum adds to its cells' mean (in deviations), skew and tails: over many dates, and then over many series.
+_SHAPES = ((-0.05, 0.01), (0.17, 0.16), (0.11, -0.01), (0.02, 0.05))
+_SHAPE_LEEWAY = ((0.05, 0.02), (0.2, 0.1), (0.1, 0.05), (0.1, 0.05))
+
+
+class Parts(NamedTuple):
+    """What the distribution of each sum is made from. The last axes are the sums'."""
+
+    mean: Array
+    variance: Array
+    """If errors were independent."""
+    shared: Array
+    """[shock, ...] what each kind of shock would add to that, if it explained all of every error."""
+    shape: Array
+    """[3, ...] the cells' mean skew and tails."""
+    breadth: Array
+    """[2, ...] 0 for one cell, and near 1 over many dates, and over many series."""
+    whole: Array
+
+    def given(self, inputs: Sequence[Array]) -> Demand:
+        *shares, shift, skew, lower, upper = inputs
+        added = sum(
+            np.exp(np.minimum(share, 0.5)) * each for share, each in zip(shares, self.shared, strict=True)
+        )
+        deviation = np.sqrt(self.variance + added)
+        skew = np.clip(self.shape[0] + skew, 0, 3)
+        mean = self.mean + shift * np.minimum(deviation, np.abs(self.mean))
+        return Demand(mean, deviation, skew, self.shape[1] + lower, self.shape[2] + upper, self.whole)
+
+    def demand(self, coefficients: Array) -> Demand:
+        shares, shapes = np.split(coefficients, [len(self.shared)])
+        return self.given([*shares, *np.tensordot(shapes.reshape(-1, 2), self.breadth, 1)])
+
+
+@dataclass(frozen=True)
+class Shocks:
+    """Each error is its own noise, plus shocks to its series, to each level above it and to the chain."""
+
+    sharers: tuple[Array, ...]
+    """[series] codes: of the series, of each level, and of the chain."""
+    weeks: int
+    """The periods that a passing shock takes to rise, and to fade."""
+
+    @classmethod
+    def of(cls, hierarchy: Hierarchy, weeks: int) -> Self:
+        count = len(hierarchy.table)
+        levels = [hierarchy.by(name).codes for name in hierarchy.levels]
+        between = [codes for codes in levels if 1 < codes.max() + 1 < count][:_LARGEST_LEVELS]
+        return cls((np.arange(count), *between, np.zeros(count, int)), weeks)
+
+    def take(self, rows: Array) -> "Shocks":
+        return Shocks(tuple(codes[rows] for codes in self.sharers), self.weeks)
+
+    @property
+    def prior(self) -> Array:
+        levels = len(self.sharers) - 2
+        shared = np.tile(_SHARES["level"], levels) - np.log(max(levels, 1))
+        return np.r_[_SHARES["series"], shared, _SHARES["chain"], np.ravel(_SHAPES)]
+
+    def parts(self, cells: Demand, groups: Array, weights: Array, spans: Array) -> Parts:
+        """[group, span]. `groups` is [series] codes, `weights` [series, lead] and `spans` [span, lead] shares."""
+
+        def add(values: Array, power: int = 1) -> Array:
+            return group_sums(values @ spans.T**power, groups)
+
+        variances = weights * cells.deviation**2
+        # A slow seller's error is mostly the chance of a sale, which it shares with no other.
+        load = weights * divide(
+            np.abs(cells.mean) * cells.deviation, np.hypot(cells.mean, cells.deviation), 0.0
+        )
+        variance, alone = add(variances), add(load**2, 2)
+        squares = np.array(
+            [each for codes in self.sharers for each in self._squares(load, groups, codes, spans)]
+        )
+        dates = 1 - divide(alone, squares[2], 1.0)
+        series = 1 - divide(squares[2], squares[-1], 1.0)
+        shape = [
+            divide(add(variances * x), variance, 0.0)
+            for x in (cells.skew, cells.lower_tail, cells.upper_tail)
+        ]
+        return Parts(
+            add(weights * cells.mean),
+            variance,
+            np.maximum(squares - alone, 0),
+            np.array(shape),
+            np.clip([dates * (1 - series), series], 0, 1),
+            add(variances * ~cells.whole) == 0,
+        )
+
+    def _squares(self, load: Array, groups: Array, sharers: Array, spans: Array) -> Iterator[Array]:
+        """[group, span] the variance that a shock of size 1 gives, for each length that it may last."""
+        many = int(sharers.max()) + 1
+        pairs, codes = np.unique(groups.astype(np.int64) * many + sharers, return_inverse=True)
+        load, groups, leads = group_sums(load, codes), pairs // many, np.arange(load.shape[1])
+        yield group_sums(load**2 @ spans.T**2, groups)
+        passing = np.zeros((len(load), len(spans)))
+        for peak in range(0, len(leads) + self.weeks - 1, self.weeks):
+            near = np.abs(leads - peak) < self.weeks
+            shock = spans[:, near] * np.sqrt(1 - np.abs(leads[near] - peak) / self.weeks)
+            touched = shock.any(axis=1)
+            passing[:, touched] += (load[:, near] @ shock[touched].T) ** 2
+        yield group_sums(passing, groups)
+        yield group_sums((load @ spans.T) ** 2, groups)
+
+    def sample(
+        self, past: Sequence[Demand], actuals: Sequence[Array], allow_negative: bool
+    ) -> tuple[Parts, Outcomes]:
+        """Sums of the rehearsals, in one row: of each level by date, by some weeks, and over all their leads."""
+        leads, rng = np.arange(actuals[0].shape[1]), np.random.default_rng(0)
+        lengths = sorted({1, min(self.weeks, len(leads)), len(leads)})
+        spans = [leads // length == np.arange(len(leads) // length)[:, None] for length in lengths]
+        length = np.repeat(lengths, [len(each) for each in spans])
+        shares = np.vstack(spans).astype(float)
+        found: list[tuple[Array, ...]] = []
+        for level, (cells, actual) in product(range(len(self.sharers)), zip(past, actuals, strict=True)):
+            codes, known = self.sharers[level], ~np.isnan(actual) & (cells.deviation > 0)
+            parts = self.parts(cells, codes, known.astype(float), shares)
+            sold = group_sums(fill(actual) * known @ shares.T, codes)
+            for each in lengths:
+                rows, columns = np.nonzero((parts.breadth.sum(axis=0) > 1e-6) & (length == each))
+                drawn = rng.permutation(len(rows))[: _MOST_SUMS // len(past)]
+                at = (..., rows[drawn], columns[drawn])
+                say = parts.variance[at] ** 0.25
+                cases = len(rows) / (1 + len(rows) * len(past) / _CASES_A_KIND)
+                found.append((*(x[at] for x in parts), sold[at], divide(cases * say, say.sum())))
+        *columns_of_parts, sold, weight = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
+        parts = Parts(*columns_of_parts)
+        return parts, Outcomes.of(
+            sold, parts.whole, parts.demand(self.prior).deviation, weight, allow_negative
+        )
+
+
+def calibrated(parts: Parts, outcomes: Outcomes, prior: Array, looser: float = 1, rounds: int = 6) -> Array:
+    if not (count := len(outcomes.actual)):
+        return prior
+    designs = [np.ones((1, count))] * len(parts.shared) + [parts.breadth] * len(_SHAPES)
+    leeway = np.r_[np.full(len(parts.shared), _SHARE_LEEWAY), np.ravel(_SHAPE_LEEWAY)]
+    return fitted(parts.given, designs, outcomes, prior, looser * leeway, prior, rounds)

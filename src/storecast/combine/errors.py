@@ -1,0 +1,106 @@
+"""One joint model of a forecast's errors, across dates and series."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from storecast.combine import covariance, ranges
+from storecast.combine.covariance import Shocks
+from storecast.combine.distribution import Demand
+from storecast.combine.ranges import Cells, Rehearsal
+from storecast.engine.series_state import SeriesState
+from storecast.numerics.arrays import Array, divide, fill
+from storecast.panel.hierarchy import Hierarchy
+from storecast.panel.periods import Periods
+
+_PASSING_DAYS = 14
+_FEWEST_PASSING = 3
+_MOST_SHOCKS = 12
+_BORROWED = 0.2
+"""The doubt about the level of a series that is forecast from the history of another."""
+
+
+class _Record(NamedTuple):
+    rows: Array
+    """The series that were rehearsed."""
+    past: list[Demand]
+    actuals: list[Array]
+    own: Array
+    """[series] `ranges.own_errors`."""
+    coefficients: Array
+
+
+@dataclass(frozen=True)
+class Errors:
+    """It learns when first asked, and from the past alone, so one series' plan moves no other's range."""
+
+    state: SeriesState
+    rehearsals: Sequence[Rehearsal]
+    hierarchy: Hierarchy
+    periods: Periods
+    median: bool
+    """Whether forecasts aim at the median, and not at the mean."""
+    allow_negative: bool
+    statistical: Array
+    forecast: Array
+    """`statistical`, or what a planner made of it."""
+
+    def quantiles(self, levels: Sequence[float]) -> dict[float, Array]:
+        """[series, lead] for each level."""
+        return {level: self.cells.quantiles(np.array(level), self.allow_negative) for level in levels}
+
+    @cached_property
+    def cells(self) -> Demand:
+        """[series, lead]. An override scales the whole distribution, unless there is nothing to scale."""
+        basis = np.where(self.statistical == 0, self.forecast, self.statistical)
+        cells = self.around(basis).demand(self._record.coefficients)
+        factor = divide(self.forecast, basis, 1.0)
+        deviation = np.hypot(cells.deviation, _BORROWED * cells.mean * np.reshape(self.state.lent, (-1, 1)))
+        return cells._replace(mean=cells.mean * factor, deviation=deviation * np.abs(factor))
+
+    @property
+    def mean(self) -> Array:
+        """[series, lead] the forecast itself, where that is a mean."""
+        return self.cells.mean if self.median else self.forecast
+
+    def around(self, forecast: Array) -> Cells:
+        return Cells.of(self.state, forecast, self.median, self.periods.days).knowing(self._record.own)
+
+    def sums(self, groups: Array, weights: Array, spans: Array) -> Demand:
+        """[group, span]. See `Shocks.parts`."""
+        return self.shocks.parts(self.cells, groups, weights, spans).demand(self._shares)
+
+    @cached_property
+    def shocks(self) -> Shocks:
+        passing = max(self.periods.span(_PASSING_DAYS), self.state.window.horizon // _MOST_SHOCKS)
+        return Shocks.of(self.hierarchy, max(passing, _FEWEST_PASSING))
+
+    @cached_property
+    def _record(self) -> _Record:
+        own = np.zeros(len(self.forecast))
+        usable = [each for each in self.rehearsals if not np.isnan(each.actual - each.forecast).all()]
+        if not usable:
+            return _Record(np.zeros(0, int), [], [], own, ranges.PRIOR)
+        rows = np.flatnonzero(~np.all([np.isnan(each.forecast).all(axis=1) for each in usable], axis=0))
+        past = [
+            Cells.of(then.take(rows), fill(f * then.selling)[rows], self.median, self.periods.days)
+            for then, f, _ in usable
+        ]
+        actuals = [np.where(np.isnan(forecast[rows]), np.nan, actual[rows]) for _, forecast, actual in usable]
+        sizes = ranges.error_sizes(past, actuals)
+        own[rows], by_the_rest = ranges.own_errors(sizes)
+        past = [cells.knowing(errors) for cells, errors in zip(past, by_the_rest, strict=True)]
+        sample = ranges.sample(ranges.evened(past, sizes), actuals, self.allow_negative)
+        coefficients = ranges.calibrated(*sample, ranges.lasting_bias(past, actuals))
+        return _Record(rows, [cells.demand(coefficients) for cells in past], actuals, own, coefficients)
+
+    @cached_property
+    def _shares(self) -> Array:
+        rows, past, actuals, *_ = self._record
+        if not past:
+            return self.shocks.prior
+        sample = self.shocks.take(rows).sample(past, actuals, self.allow_negative)
+        return covariance.calibrated(*sample, self.shocks.prior)

@@ -1,4 +1,4 @@
-"""The pages in Chromium, with the network off. Every test also fails on a console error, a dialog or a request."""
+"""The pages in Chromium."""
 
 import shlex
 from dataclasses import replace
@@ -11,39 +11,9 @@ import pytest
 from storecast.report.forecast.overview import Overview
 from storecast.report.forecast.page import chart_page
 from storecast.report.profile.page import profile_page
-from tests.browser import chromium
+from tests.report.driving import ask, cells, drawn, expect, find, numbers
 from tests.report.samples import AWKWARD, awkward_dataset, backtest_run, forecast_run, page_data
 from tests.synthetic import forecast_tables, make_config, make_dataset, relabelled
-
-expect = pytest.importorskip("playwright.sync_api").expect
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    problems, contexts = [], []
-
-    def open_page(html, **options):
-        file = tmp_path / f"page{len(contexts)}.html"
-        file.write_text(html, encoding="utf-8")
-        contexts.append(browser.new_context(offline=True, **options))
-        page = contexts[-1].new_page()
-        for event in ("console", "pageerror"):
-            page.on(event, problems.append)
-        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith(("file:", "data:")) or problems.append(sent.url))
-        page.goto(file.as_uri())
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not problems
 
 
 @pytest.fixture(scope="module")
@@ -70,35 +40,6 @@ def weekly(tmp_path_factory):
     )
     tables["forecasts"].write_parquet(folder / "forecasts.parquet")
     return report.html, pl.read_parquet(folder / "forecasts.parquet"), dataset
-
-
-def ask(page, query):
-    expect(page.locator("#title")).not_to_be_empty()
-    page.click("#search")
-    page.keyboard.press("Control+a")
-    page.keyboard.type(query)
-
-
-def find(page, query, title):
-    ask(page, query)
-    page.keyboard.press("Enter")
-    expect(page.locator("#title")).to_have_text(title)
-
-
-def drawn(page, selector):
-    """Each line's name: its values and its colour."""
-    script = """(canvas) => Chart.getChart(canvas).data.datasets.map(
-        (line) => [line.label, line.data.map((value) => value ?? NaN), line.borderColor])"""
-    lines = page.locator(f"{selector} canvas").evaluate(script)
-    return {name: (np.array(values), colour) for name, values, colour in lines}
-
-
-def cells(page, selector, column):
-    return page.locator(f"{selector} tbody td:nth-child({column})").all_text_contents()
-
-
-def numbers(texts):
-    return [float(text.replace(",", "")) for text in texts]
 
 
 def test_a_searched_series_shows_the_figures_in_parquet(visit, weekly):

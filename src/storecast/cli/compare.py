@@ -1,6 +1,5 @@
 """`storecast compare`: what each of several promotion plans would sell."""
 
-from itertools import chain
 from pathlib import Path
 
 import click
@@ -29,5 +28,7 @@ def compare_command(
         from storecast.runs.scenarios import compare
 
         comparison = compare(settings, plans)
-    echo_parts([*chain(*comparison_tables(comparison).items()), *comparison_notes(comparison)])
+    for titled in comparison_tables(comparison).items():
+        echo_parts(titled)
+    echo_parts(comparison_notes(comparison))
     save_page(comparison_page(settings, comparison), output or settings.output.folder / "compare.html")

@@ -1,12 +1,13 @@
 """What each of several promotion plans would sell, against no promotion. Nothing is saved but fits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from storecast.combine.blend import Combiner
 from storecast.config import Config
+from storecast.engine.jobs import Job
 from storecast.engine.plan import Plan
 from storecast.engine.pool import Pool
 from storecast.engine.request import Request, forecast_cells, forecast_request
@@ -28,15 +29,22 @@ def compare(config: Config, files: Sequence[str]) -> Comparison:
     return Comparison(dataset, requests[0].windows[0], plain, dict(zip(files, planned, strict=True)))
 
 
-def _scenarios(config: Config, requests: Sequence[Request]) -> Iterator[Scenario]:
-    """In turn, so that the later ones find what the first one learned."""
+def _scenarios(config: Config, requests: Sequence[Request]) -> list[Scenario]:
+    """What has to be learned is learned under the first plan. Then all plans are predicted at once."""
     with fit_cache(config) as cache, Pool(config.run) as pool:
-        plan = Plan(requests[0], cache)
-        for request in requests:
-            plan = plan.under(request)
+
+        def run(jobs: Iterable[Job]) -> None:
+            pool.map(sorted(jobs, key=lambda job: -job.cost))
+
+        (first := Plan(requests[0], cache)).prepare()
+        run(job for job in first.jobs.values() if not job.learned)
+        jobs = {fit: job for fit, job in first.jobs.items() if job.learned}
+        others = [first.under(request) for request in requests[1:]]
+        for plan in others:
             plan.prepare()
-            pool.map(sorted(plan.jobs.values(), key=lambda job: -job.cost))
-            yield _scenario(plan)
+            jobs |= plan.jobs
+        run(jobs.values())
+        return [_scenario(plan) for plan in (first, *others)]
 
 
 def _scenario(plan: Plan) -> Scenario:
@@ -48,4 +56,5 @@ def _scenario(plan: Plan) -> Scenario:
             padded(dataset.known[dataset.price].values, window.width)[:, window.ahead]
         )
     assert dataset.promoted is not None
-    return Scenario(measures, padded(dataset.promoted, window.width, False)[:, window.ahead].any(axis=1))
+    promoted = padded(dataset.promoted, window.width, False)[:, window.ahead]
+    return Scenario(measures, np.asarray(promoted.any(axis=1)))

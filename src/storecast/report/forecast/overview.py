@@ -202,6 +202,6 @@ class Overview:
         views = self.views.find(table)
         periods = np.zeros_like(views) if first is None else self._periods(table) - first
         inside = (views >= 0) & (periods >= 0) & (periods < width)
-        matrices = np.full((len(columns), len(self.views), width), np.nan, dtype)
+        matrices: Array = np.full((len(columns), len(self.views), width), np.nan, dtype)
         matrices[:, views[inside], periods[inside]] = table[columns].to_numpy().T[:, inside]
         return matrices

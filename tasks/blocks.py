@@ -11,7 +11,7 @@ def read_block(name: str) -> str:
     if not get_current_settings().api.url:
         raise InputError(f"The block {name} is kept on a Prefect server. Name that in PREFECT_API_URL.")
     try:
-        return str(Secret.load(name, _sync=True).get())  # type: ignore[call-arg, attr-defined]
+        return str(Secret.load(name, _sync=True).get())  # type: ignore[call-arg, union-attr]
     except (ValueError, RuntimeError, httpx.HTTPError) as error:
         raise InputError(
             f"The Secret block {name} cannot be read ({type(error).__name__}). Check its name, PREFECT_API_URL "

@@ -35,6 +35,7 @@ MONTH = Role("month monat mois mes")
 WEEK = Role("week.?(num|number)? wk woche kw semaine semana")
 DAY = Role("day tag jour d[ií]a")
 PRICE = Role(".*price .*preis prix precio")
+NO_PRICE = Role("cost total purchase einkauf.* gesamt.* achat")
 TARGET = Role(
     ".*quantity .*qty units .*menge anzahl stück quantit[eé] qt[eé] sales sold demand volume .*absatz .*umsatz ventas "
     "ventes orders revenue takings turnover ca amount .*betrag montant actual y"

@@ -35,16 +35,17 @@ def non_data_rows(
         at = np.flatnonzero(broken)
         cells = table.frame[at].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
         wide, filled = table.wide(at), cells.select(pl.all() != "")
-        count = filled.sum_horizontal().to_numpy() - wide  # A wide sheet's dates come from its header.
-        empty[at] = count == 0
+        count = filled.sum_horizontal().to_numpy() - table.supplied(at)
+        empty[at] = count <= 0
         dateless = wide | undated[at] | (date is None)
         valued = count > 1 if sales is None else ~np.isnan(sales[at])
         skipped[at] |= _is_heading(cells, [*keys, *([date] if date else [])])
         skipped[at] |= _at_edge(table, broken)[at] & dateless & ~valued
         unlabelled = np.zeros(len(table), bool)
         strange = [~np.isin(labels.codes[at], labels.codes[~broken]) for labels in keys.values()]
-        # Keys that come from the config, a folder or a header are in every row, so no date is sign enough.
-        unlabelled[at] = dateless & valued & ~skipped[at] & (undated[at] | np.all(strange, axis=0))
+        # Keys that come from the config, a folder or a header are in every row, and say nothing.
+        keyless = np.all(strange, axis=0) | (undated[at] & (table.supplied(at) >= len(keys)))
+        unlabelled[at] = dateless & valued & ~skipped[at] & keyless
         skipped |= unlabelled & _adds_up(sales, unlabelled, ~(broken | skipped))
     if (skipped & ~empty).any():
         findings.notes.append(

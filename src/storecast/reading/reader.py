@@ -113,7 +113,13 @@ class Reader:
             frame = lengthened(frame, spread, sheet, wanted, self.findings)
             frame = frame.cast({spread.column: kinds[spread.column]})
         header, wide = tuple(sheet.header), bool(spread)
-        return Part(sheet.name, len(frame), sheet.first_row, height, sheet.separator, header, wide), frame
+        own = wanted.positions(header)
+        supplied = wide + sum(
+            bool(value) and name not in own for name, value in _constants(sheet, wanted).items()
+        )
+        return Part(
+            sheet.name, len(frame), sheet.first_row, height, sheet.separator, header, wide, supplied
+        ), frame
 
 
 def _open(name: str, content: bytes, form: FileFormat, wanted: Wanted) -> list[Sheet]:

@@ -24,6 +24,8 @@ class Part:
     separator: str
     header: tuple[str, ...]
     wide: bool = False
+    supplied: int = 0
+    """How many columns take their values from the header, a folder's name or the config."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class Table:
 
     def wide(self, rows: Array) -> Array:
         return np.asarray(np.array([part.wide for part in self.parts])[self.part_of(rows)])
+
+    def supplied(self, rows: Array) -> Array:
+        return np.asarray(np.array([part.supplied for part in self.parts])[self.part_of(rows)])
 
     def numbers(self, rows: Array) -> Array:
         """The row numbers that an editor shows."""

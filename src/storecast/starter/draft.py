@@ -11,7 +11,7 @@ from storecast.config.data import DataConfig, FileFormat
 from storecast.config.file import toml_value
 from storecast.errors import InputError
 from storecast.ingest.load import load_dataset
-from storecast.ingest.roles import PRICE, Guess
+from storecast.ingest.roles import NO_PRICE, PRICE, Guess
 from storecast.ingest.sales import MAX_UNEXPLAINED, gaps
 from storecast.panel.dataset import Dataset
 from storecast.panel.periods import UNITS
@@ -58,7 +58,9 @@ def draft_config(
             data["store"], horizon = _store(dataset), _horizon(dataset)
     lines = ["# Guessed by `storecast init`. Read each reason, then run `storecast check`.", "", "[data]"]
     lines += [line for name, guess in data.items() for line in _setting(name, guess)]
-    lines += [*_offers(look, data), "", "[forecast]", *_setting("horizon", horizon)]
+    lines += [*_offers(look, data), "", "[forecast]", *_setting("horizon", horizon), ""]
+    lines += _comment("For promotions, new and ending series, and overrides: `storecast templates CONFIG`.")
+    lines.append("# [plan]")
     return Starter("\n".join(lines) + "\n", tuple(todo))
 
 
@@ -126,7 +128,7 @@ def _offers(look: Look, data: dict[str, Guess]) -> list[str]:
             *_comment("Their coming values go in a file with the keys and the date."),
             '# future = "future.csv"',
         ]
-    for name in [name for name in look.others if name in PRICE][:1]:
+    for name in [name for name in look.others if name in PRICE and name not in NO_PRICE][:1]:
         lines += [
             *_comment("If this is the selling price of a unit, and you plan it ahead, name it."),
             f"# price = {toml_value(name)}",

@@ -75,7 +75,9 @@ def look_at(location: str, form: FileFormat) -> Look:
 
 def _dating(look: Look, form: FileFormat) -> Dating | None:
     """How to read the dates, if no column holds them. For the other guesses, any date will do for period 1."""
-    given = {name: look.settings[name].value for name in ("date", "date_parts") if name in look.settings}
+    given: dict[str, object] = {
+        name: look.settings[name].value for name in ("date", "date_parts") if name in look.settings
+    }
     if "period_one" in look.settings:
         given["period_one"] = {"week": "2000-01-02"}
     return Dating.model_validate(form.model_dump() | given) if len(given) > 1 else None

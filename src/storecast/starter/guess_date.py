@@ -3,7 +3,7 @@
 import polars as pl
 
 from storecast.ingest.roles import DATE, DAY, MONTH, WEEK, YEAR, Guess
-from storecast.reading.files.dating import PERIOD_NUMBER
+from storecast.reading.files.dating import PERIOD_NUMBER, as_whole
 from storecast.reading.table import Table
 from storecast.reading.text.dates import NO_DAY, read_dates
 
@@ -69,4 +69,5 @@ def _numbered(table: Table, names: list[str]) -> dict[str, Guess]:
 
 def _mostly(table: Table, name: str, pattern: str) -> bool:
     labels = table.labels(name)
-    return bool(labels.rows(labels.names.str.contains(pattern)).mean() > 0.6)
+    fitting = pl.select(as_whole(pl.lit(labels.names)).str.contains(pattern)).to_series()
+    return bool(labels.rows(fitting).mean() > 0.6)

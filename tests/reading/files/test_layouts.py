@@ -23,7 +23,7 @@ def test_year_month_and_day_in_columns_of_their_own_are_a_date(tmp_path, month):
 
 @pytest.mark.parametrize(
     ("unit", "written", "last"),
-    [("month", "{}", "2024-06-01"), ("week", "{}", "2024-02-11"), ("week", "W0{}", "2024-02-11")],
+    [("month", "{}.0", "2024-06-01"), ("week", "{}", "2024-02-11"), ("week", "W0{}", "2024-02-11")],
 )
 def test_a_year_with_a_month_or_week_dates_the_sales_and_the_future(tmp_path, unit, written, last):
     content = text(rows(lambda _, n: f"2024,{written.format(n)}"), "store,year,part,sales")
@@ -60,14 +60,18 @@ def test_a_table_in_a_database_may_have_these_layouts_too(tmp_path, warehouse):
 
 def test_a_last_row_without_a_date_is_left_out_only_if_it_is_the_sum(tmp_path):
     content = text([row[2:] for row in CLEAN[:6]], "date,sales")
-    dataset = load(tmp_path, content + ",75\n", **ONE)
+    dataset = load(
+        tmp_path, content.replace("sales\n", "sales\n\n").replace("11\n", "11\n,\n") + ",75\n", **ONE
+    )
     same(dataset.sales, SALES[:1])
-    assert "totals or remarks: row 8" in dataset.notes[0]
+    assert "totals or remarks: row 10" in dataset.notes[0]
     assert "not a date in row 8" in refusal(tmp_path, content + ",74\n", **ONE)
 
 
 def test_dotted_dates_are_day_first(tmp_path):
     months = load(tmp_path, [f"a,01.{month:02}.2023,1" for month in range(1, 13)])
     assert dates(months)[1] == date(2023, 2, 1)
-    for form in ("%y.%m.%d", "%m.%d.%Y"):
-        assert_clean(load(tmp_path, rows(lambda day, _, form=form: day.strftime(form))))
+    assert_clean(load(tmp_path, rows(lambda day, _: f"{day:%y.%m.%d}")))
+    american = rows(lambda day, _: f"{day:%m.%d.%Y}")
+    assert "date_format" in refusal(tmp_path, american)
+    assert_clean(load(tmp_path, american, date_format="%m.%d.%Y"))

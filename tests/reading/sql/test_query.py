@@ -133,3 +133,17 @@ def test_a_config_shows_no_password_and_survives_pickling():
     config = parse_config({"data": data, "forecast": {"horizon": 1}, "publish": {"url": url}})
     assert "s3cr" not in repr(config) + config.model_dump_json() + str(config.model_dump())
     assert pickle.loads(pickle.dumps(config)).data.sales.address.written == url
+
+
+def test_the_planners_lists_may_be_tables_and_may_be_empty(tmp_path, warehouse):
+    warehouse.sql(
+        'CREATE TABLE overrides (store text, "start" date, "end" date, "set" numeric(9, 2), reason text)',
+        'CREATE TABLE lifecycle (store text, dept text, "start" date)',
+        "INSERT INTO overrides VALUES ('001', '2024-07-01', '2024-07-07', 0, 'refit')",
+    )
+    lists = "".join(
+        f"{name} = {{ url = '{warehouse.url}', table = '{name}' }}\n" for name in ("overrides", "lifecycle")
+    )
+    chain = Chain.at(tmp_path / "chain", settings=f"[plan]\n{lists}", models=["naive"])
+    chain.run("forecast", "--workers", 1)
+    assert chain.table().filter(forecast=0)["store", "reason"].rows() == [("001", "refit")] * 2

@@ -24,7 +24,7 @@ def dated(sheet: Sheet, form: Dating, wanted: Wanted, folders: Mapping[str, str]
     def cells(name: str) -> pl.Expr | None:
         if (at := place(name)) is None:
             return pl.lit(folders[name]) if name in folders else None
-        return as_text(pl.col(str(at)), sheet.body.collect_schema()[str(at)]).str.strip_chars()
+        return as_whole(as_text(pl.col(str(at)), sheet.body.collect_schema()[str(at)]).str.strip_chars())
 
     at = place(form.date)
     if form.date_parts:
@@ -39,6 +39,14 @@ def dated(sheet: Sheet, form: Dating, wanted: Wanted, folders: Mapping[str, str]
         header = pl.select(_counted(pl.lit(pl.Series(sheet.header, dtype=pl.String)), form.period_one))
         return replace(sheet, header=header.to_series().to_list())
     return sheet
+
+
+def as_whole(text: pl.Expr) -> pl.Expr:
+    """2024.0 and 03 are 2024 and 3. Other text stays."""
+    number = text.cast(pl.Float64, strict=False)
+    return pl.coalesce(
+        pl.when(number % 1 == 0).then(number.cast(pl.Int64, strict=False).cast(pl.String)), text
+    )
 
 
 def _joined(parts: Mapping[str, pl.Expr]) -> pl.Expr:

@@ -64,9 +64,8 @@ def read_dates(column: pl.Series, form: FileFormat, order: str | None = None, we
         return Dates(labels.rows(_numbered(labels.names.str.to_date("%Y-%m-%d", strict=False))))
     written = read_labels(without_time(labels.names))
     readings = _readings(written.names, form.date_format, week_day)
-    dotted = written.names.str.contains(_DOTTED).any() and not written.names.str.contains(_UNDOTTED).any()
-    if dotted and order != "month first" and {"day first", "month first"} <= readings.keys():
-        readings = _day_first(readings)
+    if "day first" in readings and _dotted(written.names):
+        readings.pop("month first", None)
     best = _likeliest(readings, order)
     days = labels.rows(written.rows(_numbered(readings[best[0]])))
     return Dates(days, best[0] or None, tuple(best) if len(best) > 1 else ())
@@ -126,10 +125,9 @@ def _formatted(texts: pl.Series, shapes: dict[str, str], week_day: int) -> pl.Se
     return days
 
 
-def _day_first(readings: dict[str, pl.Series]) -> dict[str, pl.Series]:
-    """Month first stays a rival only if it reads more, as with 12.31.2024."""
-    proven = readings["month first"].count() > readings["day first"].count()
-    return {name: days for name, days in readings.items() if proven or name != "month first"}
+def _dotted(texts: pl.Series) -> bool:
+    """Where 01.02.2018 is written, it is never the second of January."""
+    return texts.str.contains(_DOTTED).any() and not texts.str.contains(_UNDOTTED).any()
 
 
 def _likeliest(readings: dict[str, pl.Series], order: str | None) -> list[str]:

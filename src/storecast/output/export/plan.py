@@ -152,7 +152,7 @@ class _Sheet:
                 if not np.isnan(total):
                     formula = f"=SUM({xl_range(_FIRST_ROW, column, last, column)})"
                     sheet.write_formula(last + 1, column, formula, self.styles["total"], float(total))
-        return end
+        return int(end)
 
     def _change(self, column: int, measure: str, totals: dict[str, int]) -> None:
         from xlsxwriter.utility import xl_rowcol_to_cell

@@ -12,8 +12,9 @@ from storecast.errors import InputError
 from storecast.numerics.arrays import Array
 from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset
+from storecast.panel.lifecycle import ALWAYS
 from storecast.panel.periods import Periods
-from storecast.planning.sheet import ALWAYS, PlanSheet
+from storecast.planning.sheet import PlanSheet
 from storecast.reading.header import Wanted
 from storecast.reading.reader import Reader
 

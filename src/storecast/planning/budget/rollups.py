@@ -23,7 +23,7 @@ def rollups_table(dataset: Dataset, predicted: ModelForecast, cells: Array, conf
     for level in levels:
         names, codes = hierarchy.by(*level)
         sums = summed(predicted, codes, cells, spans.shares, asked)
-        wanted = np.broadcast_to(group_sums(cells.any(axis=1), codes)[:, None] > 0, sums.forecast.shape)
+        wanted = np.broadcast_to(group_sums(cells, codes).sum(axis=1)[:, None] > 0, sums.forecast.shape)
         groups, periods = np.nonzero(wanted)
         labels = spans.labels[periods].with_columns(
             pl.lit(level_name(level)).alias("level"),

@@ -67,7 +67,7 @@ def _policy(sheet: PlanSheet, dataset: Dataset, notes: list[str]) -> dict[str, A
     scope = Scope.of(sheet, dataset.hierarchy)
     policy = {name: scope.chosen(values) for name, values in given.items()}
     lacking = np.isnan([policy[name] for name in _NEEDED])
-    if (unruled := lacking.all(axis=0)).any():
+    if (unruled := np.asarray(lacking.all(axis=0))).any():
         notes.append(f"{sheet.table.name} has no row for {_series(dataset, unruled)}. They get no order.")
     for name, lacks in zip(_NEEDED, lacking & ~unruled, strict=True):
         if lacks.any():

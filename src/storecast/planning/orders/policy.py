@@ -7,9 +7,9 @@ from storecast.errors import InputError
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset
+from storecast.panel.lifecycle import ALWAYS
 from storecast.panel.periods import UNITS
 from storecast.planning.budget.calendar import day_shares
-from storecast.planning.sheet import ALWAYS
 from storecast.reading.findings import quoted
 
 
@@ -31,7 +31,7 @@ def covered(dataset: Dataset, window: Window, days: Array) -> Array:
 def horizons(dataset: Dataset, window: Window, days: Array) -> Array:
     """[series] the leads that it takes to cover `days`."""
     last = first_day(window) + np.ceil(np.minimum(days, ALWAYS[1])).astype(int) - 1
-    return dataset.periods.containing(last.astype("M8[D]")) + 1 - window.history
+    return np.asarray(dataset.periods.containing(last.astype("M8[D]")) + 1 - window.history)
 
 
 def check_horizon(request: Request) -> None:

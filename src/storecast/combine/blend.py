@@ -41,8 +41,9 @@ class ModelForecast:
 
 
 class Combiner:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, ordinary: bool = False) -> None:
+        """With `ordinary`, it blends the forecasts for `Panel.ordinary`."""
+        self.plan, self._ordinary = plan, ordinary
         self._settings = plan.request.config.forecast
         self._frequency = plan.request.dataset.periods.frequency
         self._fit = cache(Fit.read)
@@ -101,7 +102,10 @@ class Combiner:
         if not fitted:
             return forecast
         for batch in self.plan.batches[need]:
-            forecast[..., batch.rows, :] = self._fit(batch.fit).forecast
+            fit = self._fit(batch.fit)
+            forecast[..., batch.rows, :] = (
+                fit.ordinary if self._ordinary and fit.ordinary is not None else fit.forecast
+            )
         bound = _TIMES_PEAK * self.plan.states[need.window].peak[:, None]
         return floored(np.clip(forecast, -bound, bound), self._settings.allow_negative)
 

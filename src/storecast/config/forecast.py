@@ -20,6 +20,8 @@ class ForecastConfig(Section):
     quantiles: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = (0.1, 0.5, 0.9)
     allow_negative: bool = False
     impute: bool = False
+    reconcile: bool | None = None
+    """Whether a forecast of sums corrects the series. By default it does in a large chain."""
 
     @field_validator("models")
     @classmethod

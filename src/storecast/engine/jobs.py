@@ -16,6 +16,7 @@ from storecast.numerics.arrays import Array
 from storecast.panel.panel import Panel
 
 POOL_CELLS = 3_000_000
+_ORDINARY = "under the ordinary plan"
 _GOLDEN = 0.6180339887
 
 
@@ -33,6 +34,8 @@ class Job:
     """Where a `Forecaster` keeps what it learned, for other plans to use."""
     learned: bool = False
     """Whether that is there already."""
+    ordinary: bool = False
+    """Whether a `Forecaster` also forecasts `Panel.ordinary`."""
 
 
 Map = Callable[[Sequence[Job]], None]
@@ -49,6 +52,8 @@ class Fit:
     seconds: float
     drivers: Mapping[str, Array] = field(default_factory=dict)
     """See `Prediction.drivers`."""
+    ordinary: Array | None = None
+    """Like `forecast`, for `Panel.ordinary`; None if not asked for, or if there is no plan to differ in."""
 
     def write(self, location: str) -> None:
         arrays = {
@@ -60,7 +65,7 @@ class Fit:
             "driver_names": np.array(list(self.drivers), str),
             "drivers": np.array(list(self.drivers.values()), np.float32),
         }
-        write_arrays(location, arrays)
+        write_arrays(location, arrays | ({} if self.ordinary is None else {_ORDINARY: self.ordinary}))
 
     @classmethod
     def read(cls, location: str) -> Self:
@@ -69,9 +74,8 @@ class Fit:
             zip(arrays["features"].tolist(), map(tuple, arrays["importance"].tolist()), strict=True)
         )
         drivers = dict(zip(arrays["driver_names"].tolist(), arrays["drivers"], strict=True))
-        return cls(
-            arrays["forecast"], importance, arrays["errors"].tolist(), float(arrays["seconds"]), drivers
-        )
+        errors, seconds = arrays["errors"].tolist(), float(arrays["seconds"])
+        return cls(arrays["forecast"], importance, errors, seconds, drivers, arrays.get(_ORDINARY))
 
 
 def run_job(job: Job) -> None:
@@ -101,13 +105,20 @@ def _leave_out(panel: Panel, first: int | None) -> Panel:
     return panel
 
 
-def _predict(job: Job, panel: Panel) -> Prediction:
-    if not (job.state and isinstance(job.model, Forecaster)):
-        return job.model.predict(panel, panel.future)
-    if job.learned:
-        return job.model.forecast(read_arrays(job.state), panel)
-    write_arrays(job.state, state := job.model.fit(panel.without_plan()))
-    return job.model.forecast(state, panel)
+def _predict(job: Job, panel: Panel) -> tuple[Prediction, Array | None]:
+    """Also `Fit.ordinary`, which no plan changes and so is kept with what was learned."""
+    model = job.model
+    if not ((job.state or job.ordinary) and isinstance(model, Forecaster)):
+        return model.predict(panel, panel.future), None
+    state = dict(read_arrays(job.state)) if job.state and job.learned else model.fit(panel.without_plan())
+    if job.ordinary and _ORDINARY not in state and (panel.known or not panel.open.all()):
+        usual = panel.ordinary()
+        values = model.forecast(state, usual).values
+        state[_ORDINARY] = np.zeros((*values.shape[:-1], len(panel), panel.horizon))
+        state[_ORDINARY][..., usual.open[:, panel.history :]] = values
+    if job.state and not job.learned:
+        write_arrays(job.state, state)
+    return model.forecast(state, panel), state.get(_ORDINARY) if job.ordinary else None
 
 
 def _fit(job: Job, panel: Panel) -> Fit:
@@ -117,7 +128,7 @@ def _fit(job: Job, panel: Panel) -> Fit:
     if not wanted.any():
         return Fit(forecast, {}, [], 0)
     try:
-        prediction = _predict(job, panel)
+        prediction, ordinary = _predict(job, panel)
     except InputError:  # Not a series' fault, so no fallback may hide it.
         raise
     except (ArithmeticError, LookupError, RuntimeError, ValueError) as error:
@@ -141,4 +152,4 @@ def _fit(job: Job, panel: Panel) -> Fit:
         )
     forecast[..., wanted[:, panel.history :]] = prediction.values
     forecast[~np.isfinite(forecast)] = np.nan
-    return Fit(forecast, dict(prediction.importance), [], 0, prediction.drivers)
+    return Fit(forecast, dict(prediction.importance), [], 0, prediction.drivers, ordinary)

@@ -18,6 +18,7 @@ from storecast.engine.rehearsals import rehearsals
 from storecast.engine.request import Request
 from storecast.engine.series_state import SeriesState
 from storecast.engine.staging import fit_key, pack, panel_key
+from storecast.engine.upper import upper_request
 from storecast.models.base import Blend, Forecaster, Learner, Model
 from storecast.numerics.arrays import Array, dense_codes
 from storecast.panel.cleaning import Changes, clean
@@ -86,9 +87,18 @@ class Plan:
     """The series, period and value of each cell that was filled in the last window."""
     cleaned: Changes | None = None
     """What cleaning changed in the last window, if a model asked for it."""
+    upper: "Plan | None" = None
+    """That of the sums which the forecast is reconciled with."""
+    ordinary: bool = False
+    """Whether forecasts are also made for `Panel.ordinary`, as both levels' then are."""
     _staged: set[str] = field(default_factory=set)
 
     def prepare(self) -> None:
+        if self.upper is None and (sums := upper_request(self.request)):
+            self.upper = Plan(sums, self.cache, ordinary=True)
+            self.upper.prepare()
+            self.jobs |= {fit: replace(job, name=f"sums, {job.name}") for fit, job in self.upper.jobs.items()}
+        self.ordinary |= self.upper is not None
         needs = sorted(pair for pair in self._needs().items() if pair[0] not in self.states)
         with ThreadPoolExecutor(min(self.request.config.run.workers or _AT_ONCE, _AT_ONCE)) as threads:
             for jobs in threads.map(lambda pair: self._prepare(*pair), needs):
@@ -97,7 +107,7 @@ class Plan:
     def under(self, request: Request) -> "Plan":
         """For a request that differs only in what is planned after the sales, and so has the same rehearsals."""
         states = {window: state for window, state in self.states.items() if window not in request.windows}
-        return Plan(request, self.cache, batches=dict(self.batches), states=states)
+        return Plan(request, self.cache, batches=dict(self.batches), states=states, upper=self.upper)
 
     def _prepare(self, window: Window, needs: dict[NeededFit, str]) -> dict[str, Job]:
         known, jobs = cut(self.request.dataset, window), dict[str, Job]()
@@ -168,21 +178,22 @@ class Plan:
         if not len(panel):
             return
         cost = need.model.cost(panel)
+        ordinary = self.ordinary and isinstance(need.model, Forecaster) and not need.sampled
         parts = _parts(need, panel, cost, self._lots[rows])
         for number, part in enumerate(parts, 1):
             packed = lru_cache(partial(_packed, panel, part))
             if (mark := part.tobytes()) not in keys:
                 keys[mark] = panel_key(packed())
-            fit, staged = self.cache.fit(fit_key(keys[mark], need.model)), self.cache.panel(keys[mark])
+            fit = self.cache.fit(fit_key(keys[mark] + " ordinary" * ordinary, need.model))
+            staged = self.cache.panel(keys[mark])
             if fit not in jobs and not self.cache.has(fit):
                 if staged not in self._staged:
                     write_arrays(staged, packed())
                     self._staged.add(staged)
                 place = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
                 title = f"{name} as of {need.window.as_of}{place}"
-                jobs[fit] = self._resumable(
-                    Job(title, need.model, staged, fit, cost * len(part) / len(panel)), need, panel, part
-                )
+                job = Job(title, need.model, staged, fit, cost * len(part) / len(panel), ordinary=ordinary)
+                jobs[fit] = self._resumable(job, need, panel, part)
             yield Batch(rows[part], fit)
 
     def _resumable(self, job: Job, need: NeededFit, panel: Panel, part: Array) -> Job:

@@ -10,6 +10,7 @@ from storecast.panel.dataset import Column
 from storecast.panel.periods import Periods
 
 EVERYWHERE = -1
+_ORDINARY_DAYS = 28
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,15 @@ class Panel:
         past = slice(self.history)
         known = {name: replace(column, values=column.values[:, past]) for name, column in self.known.items()}
         return replace(self, open=self.open[:, past], holiday=self.holiday[:, past], known=known)
+
+    def ordinary(self) -> Self:
+        """With the known columns and closures of the last four weeks, repeated, in place of the plan."""
+        span = min(self.periods.span(_ORDINARY_DAYS), self.history)
+        source = np.r_[: self.history, self.history - span + np.arange(self.horizon) % span]
+        known = {
+            name: replace(column, values=column.values[:, source]) for name, column in self.known.items()
+        }
+        return replace(self, open=self.open[:, source], known=known)
 
     def take(self, rows: Array) -> Self:
         """The panel of the series at `rows`. Codes keep their values."""

@@ -119,7 +119,8 @@ def truth_of(dataset: Dataset, state: SeriesState) -> Truth:
 
 def _result(plan: Plan, combiner: Combiner, made: dict[str, pl.DataFrame]) -> RunTables:
     fits = {name: combiner.fits(name, plan.request.windows) for name in plan.request.models}
-    needed = {batch.fit for batches in plan.batches.values() for batch in batches}
+    plans = filter(None, (plan, plan.upper))
+    needed = {batch.fit for each in plans for batches in each.batches.values() for batch in batches}
     return RunTables(
         made | {"importance": tables.importance_table(plan.request.dataset, fits)},
         fitted=len(plan.jobs),

@@ -5,6 +5,7 @@ import numpy as np
 from storecast.combine.blend import Combiner, ModelForecast
 from storecast.combine.fallback import with_fallbacks
 from storecast.combine.ranges import floored
+from storecast.combine.reconcile import corrections
 from storecast.engine.request import forecast_cells
 from storecast.panel.cut import ENDED, Window
 from storecast.planning.overrides import overridden
@@ -15,6 +16,7 @@ def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
     request, state = combiner.plan.request, combiner.plan.states[window]
     settings = request.config.forecast
     rehearsed, forecast = combiner.blended(name, window)
+    forecast = forecast * corrections(combiner.plan, name, window, rehearsed)
     forecast, fallback = with_fallbacks(forecast, state, request.dataset)
     forecast = np.where(state.open & ~np.isin(state.status, ENDED)[:, None], forecast * state.on_sale, 0.0)
     forecast = statistical = floored(forecast, settings.allow_negative)

@@ -32,9 +32,8 @@ from storecast.flows.run import SERVE_PID
 
 log = logging.getLogger(__name__)
 
-_GRACE = timedelta(
-    minutes=2
-)  # A live run starts sooner, and ends itself at its deadline with a better message.
+_GRACE = timedelta(minutes=2)  # A live run ends itself at its deadline, with a better message.
+_LONGEST_START = timedelta(minutes=5)
 _STOP_SECONDS = 45
 _POLLS_BEFORE_RETIRING = 4  # In which another `serve` shows that a deployment is its own.
 
@@ -58,7 +57,7 @@ def crash_overdue(deadlines: Mapping[UUID, timedelta], message: str) -> None:
             assert run.state and run.deployment_id
             allowed = deadlines[run.deployment_id]
             if run.state.is_pending():
-                allowed = min(allowed, _GRACE)
+                allowed = min(allowed, _LONGEST_START)
             if datetime.now(UTC) - run.state.timestamp > allowed:
                 client.set_flow_run_state(run.id, Crashed(message=message))
                 close_tasks(run)

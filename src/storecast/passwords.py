@@ -13,10 +13,9 @@ VAULTS: dict[str, Callable[[str], str]] = {}
 
 PLACEHOLDER = re.compile(r"\$\{(?:(\w+):)?([\w.-]+)\}")
 _MASK = "***"
-# A password is often pasted with its @, / and # unescaped, so it ends where the rest is a host, a path and options.
-_IN_ADDRESS = re.compile(
-    r"(?s)^(\w[\w+]*://[^:/]*:)(?!\d+(?:/[^@?]*)?\?\w+=)(.*?)(?=@[^@/?#]*(?:/[^@?]*)?(?:\?\w+=.*)?$)"
-)
+# A password is often pasted with its @, / and # unescaped. It ends at the last @ that is not in an option's value.
+_OPTION = r"[^@?]*\?(?:[^@]*&)?(?:user|\w*password|application_name)=.*"
+_IN_ADDRESS = re.compile(rf"(?s)^(?!{_OPTION})(\w[\w+]*://[^:/]*:)(.*?)(?=@(?:[^@]*|{_OPTION})$)")
 _IN_OPTIONS = re.compile(r"(?is)([?&]\w*password=)(.*?)(?=&\w+=|$)")
 _IN_TEXT = (
     re.compile(r"(?s)(://[^:/]*:).*(?=@)"),

@@ -10,6 +10,7 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 from storecast.passwords import PLACEHOLDER, hidden
 
 DATABASE = re.compile(r"(?is)(postgres(?:ql)?|sqlite|duckdb)(?:\+\w+)?://(.*)")
+BUCKET = re.compile(r"s3://[^:@/]+(/.*)?")
 FORMS = "postgresql://user:${PASSWORD}@host/database, sqlite:///file.db or duckdb:///file.duckdb"
 
 
@@ -57,7 +58,7 @@ def _destination(given: object, info: ValidationInfo) -> Address:
     if isinstance(given, Address):
         return given
     if not isinstance(given, str) or not (
-        DATABASE.match(given) or PLACEHOLDER.fullmatch(given) or re.fullmatch(r"s3://[^:@/]+(/[^@]*)?", given)
+        DATABASE.match(given) or PLACEHOLDER.fullmatch(given) or BUCKET.fullmatch(given)
     ):
         raise ValueError(f"must be like s3://bucket/folder, {FORMS}")
     return Address.of(given, (info.context or {}).get("folder"))

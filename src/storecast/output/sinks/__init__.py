@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from storecast.config.address import BUCKET
 from storecast.config.publish import PublishConfig
 from storecast.errors import InputError, RunError
 from storecast.output.saved_run import SavedRun
@@ -27,7 +28,7 @@ def send(settings: PublishConfig, run: Path, *, replace: bool = False) -> None:
     try:
         delivery = Delivery(settings, run, _tables(settings, SavedRun(run)), replace)
         address = reveal(settings.url.written).url
-        if address.startswith("s3://"):
+        if BUCKET.fullmatch(address):
             to_bucket(address, delivery)
         else:
             to_database(settings.url, delivery)

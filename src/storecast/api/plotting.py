@@ -57,7 +57,7 @@ def plot(
     pyplot.close(figure)  # Or a notebook would show it twice.
     models, legend = table["model"].unique(maintain_order=True).to_list(), {}
     for place, row in enumerate(chosen, 1):
-        axes = figure.add_subplot(down, across, place)
+        axes = figure.add_subplot(down, across, place, sharex=next(iter(figure.axes), None))
         _line(axes, dataset.periods.dates(shown), sales[row, shown], color=_SALES, linewidth=1, label="sales")
         _draw(axes, table.filter(row=row), models, dataset)
         title = ", ".join(f"{key} {value}" for key, value in dataset.keys.row(row, named=True).items())

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -56,9 +56,9 @@ def _from_pandas(column: Any) -> pl.Series:
         column = column.dt.to_timestamp(how="end" if column.dtype.name.startswith("period[W") else "start")
         column = column.dt.normalize()
     with suppress(TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
-        return pl.from_pandas(column.reset_index(drop=True))  # type: ignore[no-any-return]
+        return cast(pl.Series, pl.from_pandas(column.reset_index(drop=True)))
     # Values of mixed types are read as a file's text would be.
-    return pl.from_pandas(column.astype("string"))  # type: ignore[no-any-return]
+    return cast(pl.Series, pl.from_pandas(column.astype("string")))
 
 
 @dataclass
@@ -83,7 +83,7 @@ class Frames:
 
     def restored(self, tables: Mapping[str, pl.DataFrame], data: DataConfig) -> dict[str, Frame]:
         """`tables` in the library of the sales, with labels and dates in the types that they came in."""
-        if (sales := self.given.get(data.sales)) is None:  # type: ignore[arg-type, unused-ignore]
+        if (sales := self.given.get(data.sales)) is None:
             return dict(tables)
         pandas, old_name = is_pandas(sales), {new: old for old, new in data.rename.items()}
         made: dict[str, Frame] = {

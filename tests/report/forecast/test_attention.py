@@ -4,9 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from storecast.output.saved_run import SavedRun
 from storecast.panel.dataset import Column
 from storecast.report.forecast.attention import ITEMS, attention
 from storecast.report.forecast.overview import Overview
+from tests.chain import LAST, WEEK, Chain, weekly_sales
 from tests.synthetic import forecast_tables, make_config, make_dataset
 
 
@@ -102,3 +104,13 @@ def test_a_large_cleaning_is_listed_while_it_bears_on_the_forecast(tmp_path):
     [item] = [item for item in listed(dataset, tmp_path, "auto") if item.cause == "Large cleaning"]
     assert item.place[0] == "store s000 · dept d05"
     assert "3,000 (18 May 2022)" in item.reason
+
+
+def test_what_the_lifecycle_file_says_is_no_news_and_a_new_store_is_one_item(tmp_path):
+    sales = weekly_sales().filter((pl.col("store") != "004") | (pl.col("week") < LAST - 2 * WEEK))
+    sales = pl.concat([sales, sales.filter(dept="food").with_columns(dept=pl.lit("wine"))])
+    chain = Chain.at(tmp_path, sales, '[plan]\nlifecycle = "life.csv"\n', ["mean"])
+    (tmp_path / "life.csv").write_text("store,start,end,like\n004,,2024-06-09,\n005,2024-07-01,,store=001\n")
+    chain.run("forecast", "--override")
+    run = SavedRun(chain.out / "latest")
+    assert places(attention(Overview(run.config, run.dataset, run))) == [("Fallback", "store 005")]

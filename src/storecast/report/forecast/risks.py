@@ -198,7 +198,8 @@ def _unseen_season(look: Lookahead) -> Iterator[Risk]:
     sums = group_sums(np.where(np.isnan(then).any(axis=1, keepdims=True), 0, then), groups)[groups]
     change = divide(sums[:, 0], sums[:, 1], 1.0) - 1
     level = fill(known_mean(look.past(quarter, quarter)))
-    at_risk = np.abs(change * level) * look.selling * (look.age < year)
+    unseen = (look.age < year) & ~look.fallback.str.starts_with("lent").to_numpy()
+    at_risk = np.abs(change * level) * look.selling * unseen
 
     def sentence(row: int) -> str:
         return (

@@ -16,7 +16,7 @@ from storecast.panel.panel import Panel
 
 _FEWEST_FOR_TREES = 500
 _DIRECT = Kind(reach=7, leaf_size=100, feature_share=0.4)
-_RESIDUAL = Kind(reach=4, leaf_size=250, feature_share=0.2)
+_RESIDUAL = Kind(reach=3, leaf_size=250, feature_share=0.2)
 """Less is left for these to find. Offered few features at a time, they cannot learn single dates by heart."""
 _STRIKING = 2
 """Deviations of its noise by which the season and holidays move a period when the direct trees have half their say.

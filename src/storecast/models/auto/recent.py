@@ -41,18 +41,13 @@ def recent_features(
             f"{name} share of zeros": x for name, x in zip(names, memory.means(zero, *names), strict=True)
         }
         found["since a sale"] = rows.origins - last_true(past > 0)[:, rows.origins]
-    peers = {"group": frame.groups} | ({"chain": 0 * frame.groups} if frame.groups.max() else {})
-    for whose, codes in peers.items():
-        theirs = {name: peer_means(levels[name], codes, frame.say) for name in MEMORIES[1:]}
-        found[f"{whose}'s late growth"] = divide(theirs["short"], theirs["long"])
-        found[f"{whose}'s growth"] = divide(theirs["usual"], theirs["longest"])
     features = {name: rows.at_origin(x) for name, x in found.items()} | {"lead": rows.lead}
     features["units"] = np.log(level * frame.size[rows.series])
     if periods.week > 1:
         for name, x in (("weekday's level", weekday_means(past)), ("last like day", past)):
             features[name] = on_like_weekday(x, rows.series, rows.period, rows.lead) / level
     if panel.history > periods.year:
-        features |= _earlier_years(panel, frame, rows, sales, level, peers)
+        features |= _earlier_years(panel, frame, rows, sales, level)
     return level, features
 
 
@@ -61,7 +56,7 @@ def _scale(usual: Array, long: Array) -> Array:
 
 
 def _earlier_years(
-    panel: Panel, frame: Decomposition, rows: Examples, sales: Array, level: Array, peers: dict[str, Array]
+    panel: Panel, frame: Decomposition, rows: Examples, sales: Array, level: Array
 ) -> dict[str, Array]:
     """The like period of each earlier year, over the level at the like origin."""
     periods, (close, broad) = panel.periods, _AROUND[panel.periods.frequency]
@@ -75,8 +70,9 @@ def _earlier_years(
     origin = rows.origins[rows.origin]
     # A reading that reaches past the origin would hold what came after it.
     seen = [like[:, rows.period] + span // 2 <= origin for span in (close, broad)]
+    peers = {"own": None, "group's": frame.groups} | ({"chain's": 0 * frame.groups} if frame.groups.max() else {})
     features = {}
-    for whose, codes in {"own": None, **peers}.items():
+    for whose, codes in peers.items():
         scale, *readings = own if codes is None else (peer_means(x, codes, frame.say) for x in own)
         then = np.array([rows.at_origin(x) for x in np.split(scale, len(years), axis=1)])
         for name, reading, known in zip(("like period", "like season"), readings, seen, strict=True):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from statistics import NormalDist
 
 import numpy as np
 
@@ -43,13 +44,16 @@ def _strongest(logs: Array, weeks: Weeks) -> tuple[Array, Array]:
     count, near = logs.shape[1], weeks.span(_STRETCH_DAYS[1])
     jump = _jumps(logs, near)
     excess = _excess(jump, weeks)
-    threshold = np.maximum(_DEVIATIONS * _noise(excess, jump), _SMALLEST)[:, None]
+    # A level that wanders from quarter to quarter will wander back. A low quantile, as the step itself spans two.
+    slow = _jumps(logs, weeks.span(_STRETCH_DAYS[2]))
+    noise = np.maximum(_noise(excess, jump), _noise(_excess(slow, weeks), slow, 0.4))
+    threshold = np.maximum(_DEVIATIONS * noise, _SMALLEST)[:, None]
     age = count - np.arange(count)
     fresh = age < weeks.span(_FRESH_DAYS)
     threshold = threshold * np.where(fresh, _FRESH_CAUTION, 1)
     excess = fill(excess, jump)
     possible = (np.abs(excess) > threshold) & (jump * excess > excess**2 / 2)
-    possible &= (age >= max(near - 1, 2)) & (age <= count - 2 * near) & ~(fresh & weeks.festive)
+    possible &= (age >= max(near - 1, 2)) & (age <= count - 2 * near)
     sharp = np.abs(excess + fill(_jumps(logs, 1)))
     at, size = np.where(possible, sharp, 0).argmax(axis=1), np.zeros(len(logs), np.float32)
     rows = np.flatnonzero(possible.any(axis=1))
@@ -90,24 +94,24 @@ def _jumps(logs: Array, span: int) -> Array:
     return np.asarray(means[:, span:] - means[:, :-span])
 
 
-def _in_other_years(values: Array, weeks: Weeks) -> Array:
-    """[year, row, week]."""
+def _in_other_years(values: Array, weeks: Weeks, ways: int | None = 1) -> Array:
+    """[year, row, week] by the calendar; with no limit on `ways`, also by each moving feast."""
     padded = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
-    like = [each[0] for years, each in weeks.like.items() if years == 1 or (each[0] >= 0).any()]
+    like = [way for years, each in weeks.like.items() for way in each[:ways] if years == 1 or (way >= 0).any()]
     return np.stack([padded[:, positions] for positions in like])
 
 
 def _excess(jump: Array, weeks: Weeks) -> Array:
     """How far each jump goes beyond those of all other years; NaN where there is none."""
-    others = _in_other_years(jump, weeks)
+    others = _in_other_years(jump, weeks, None)
     low, high = np.fmin.reduce(others), np.fmax.reduce(others)
     return np.asarray(jump - np.clip(jump, low, high))
 
 
-def _noise(excess: Array, jump: Array) -> Array:
+def _noise(excess: Array, jump: Array, level: float = 0.8) -> Array:
     """[row] a standard deviation of jumps. A high quantile, so that a promoted series is known for one."""
     unexplained = np.where(np.isnan(excess), jump, np.where(excess == 0, np.nan, excess))
-    return fill(known_quantile(np.abs(unexplained), 0.8) / 1.28, np.inf)
+    return fill(known_quantile(np.abs(unexplained), level) / NormalDist().inv_cdf((1 + level) / 2), np.inf)
 
 
 def _changes(logs: Array, at: Array, weeks: Weeks) -> Array:

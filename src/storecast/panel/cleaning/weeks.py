@@ -32,8 +32,6 @@ class Weeks:
     """The length of a week, or month."""
     like: dict[int, Array]
     """See `like_periods`."""
-    festive: Array
-    """[week] bool: within reach of a moving feast."""
     levels: list[Array]
     """[series] codes of the chain, the groups and the stores, as far as they differ from each other."""
 
@@ -49,10 +47,8 @@ class Weeks:
         ]
         if columns:
             sales /= np.exp(_explained(sales, columns, max(round(_LEVEL_DAYS / days), 12)))
-        like = like_periods(panel, size)
-        festive = np.any([(each[1:] >= 0).any(axis=0) for each in like.values()], axis=0)
         levels = {int(c.max()): c for c in map(dense_codes, (panel.store, panel.group, 0 * panel.group))}
-        return cls(sales, days, like, festive, [levels[n] for n in sorted(levels) if n + 1 < len(panel)])
+        return cls(sales, days, like_periods(panel, size), [levels[n] for n in sorted(levels) if n + 1 < len(panel)])
 
     def span(self, days: float) -> int:
         return max(1, round(days / self.days))

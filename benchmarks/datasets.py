@@ -20,13 +20,13 @@ class Contest:
     held_out: bool = False
     """Whether `auto`'s design was settled without a look at this one."""
 
-    def write(self, folder: Path, metric: str | None = None) -> Path:
+    def write(self, folder: Path, metric: str | None = None, more: str = "") -> Path:
         path = folder / "storecast.toml"
         levels = f"quantiles = {[n / 10 for n in range(1, 10)]}\n" if self.peer else ""
         path.write_text(
             f"[data]\n{self.data.replace('DATA', str(DATA))}\n"
             f'[forecast]\nhorizon = {self.horizon}\nmetric = "{metric or self.metric}"\nmodels = ["auto"]\n'
-            f"{levels}[backtest]\n{self.backtest}\n"
+            f"{levels}[backtest]\n{self.backtest}\n{more}\n"
         )
         return path
 

@@ -3,11 +3,12 @@
 from typing import ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationError, model_validator
 
 from storecast.config.metrics import METRICS, MetricName
 from storecast.models.auto.shares import shares
 from storecast.models.base import Blend, Forecaster, Model, Partition, Prediction, State
+from storecast.models.pretrained.chronos import Chronos
 from storecast.numerics.arrays import Array
 from storecast.numerics.imports import IMPORTING
 from storecast.panel.panel import Panel
@@ -15,6 +16,8 @@ from storecast.panel.periods import Frequency
 
 _FIRST_SHARES = np.array([0.25, 0.35, 0.4])
 """Of the structural member, its residual trees and the direct trees, until rehearsals say otherwise."""
+_PRETRAINED = 0.4
+"""Its first share. It errs unlike all three, and so is worth more than one of them."""
 
 
 class Members(Forecaster):
@@ -59,6 +62,19 @@ class Auto(Blend):
     """By default that of [forecast]."""
     seed: int = Field(0, ge=0, lt=2**30)
     clean: bool = True
+    pretrained: bool = False
+    """Add Chronos-2 as a member."""
+    weights: str | None = None
+    revision: str = "main"
+    """Of Chronos-2, as for the model `chronos`."""
+
+    @model_validator(mode="after")
+    def _pretrained_is_there(self) -> Self:
+        try:
+            self.parts("weekly")
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+        return self
 
     @property
     def learns(self) -> Literal["pooled"]:
@@ -69,11 +85,15 @@ class Auto(Blend):
         return self.metric
 
     def parts(self, frequency: Frequency) -> tuple[Model, ...]:
-        return (Members(metric=self.metric, seed=self.seed, clean=self.clean),)
+        own = Members(metric=self.metric, seed=self.seed, clean=self.clean)
+        if not self.pretrained:
+            return (own,)
+        return own, Chronos(**self.model_dump(include={"metric", "clean", "weights", "revision"}))
 
     def combine(self, forecasts: Array, actual: Array, weight: Array) -> Array:
         aim = METRICS[self.metric].aim
-        chosen = shares(forecasts, actual, weight, _FIRST_SHARES, aim.centre == "mean")
+        first = np.r_[(1 - _PRETRAINED) * _FIRST_SHARES, _PRETRAINED] if self.pretrained else _FIRST_SHARES
+        chosen = shares(forecasts, actual, weight, first, aim.centre == "mean")
         blended = np.einsum("sm,msc->sc", chosen, forecasts)
         sold = actual[~np.isnan(actual)]
         # The median of whole units is a whole number.

@@ -10,7 +10,7 @@ from storecast.models.auto.decomposition import Decomposition
 from storecast.models.auto.examples import Examples
 from storecast.models.auto.memory import MEMORIES, Memory, on_like_weekday, weekday_means
 from storecast.models.auto.pooling import peer_means
-from storecast.numerics.arrays import Array, divide, known_mean, last_true, moving_mean
+from storecast.numerics.arrays import Array, known_mean, last_true, moving_mean
 from storecast.panel.panel import Panel
 
 _YEARS = 3
@@ -70,7 +70,9 @@ def _earlier_years(
     origin = rows.origins[rows.origin]
     # A reading that reaches past the origin would hold what came after it.
     seen = [like[:, rows.period] + span // 2 <= origin for span in (close, broad)]
-    peers = {"own": None, "group's": frame.groups} | ({"chain's": 0 * frame.groups} if frame.groups.max() else {})
+    peers = {"own": None, "group's": frame.groups} | (
+        {"chain's": 0 * frame.groups} if frame.groups.max() else {}
+    )
     features = {}
     for whose, codes in peers.items():
         scale, *readings = own if codes is None else (peer_means(x, codes, frame.say) for x in own)

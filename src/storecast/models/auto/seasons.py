@@ -10,13 +10,19 @@ from storecast.numerics.components import leading_axes
 from storecast.numerics.low_rank import members
 from storecast.panel.panel import Panel
 
-_SMOOTHING = {"daily": 15, "weekly": 5, "monthly": 3}
-_YEAR_DECAY = 0.7
-_PATTERNS = 5
-_MIXING_CELLS = 100_000
 OWN, PEERS, GROUP, CHAIN = "own season", "like series' season", "group's season", "chain's season"
+_SMOOTHING = {"daily": 15, "weekly": 5, "monthly": 3}
+"""Periods in the smoothed readings: enough to lose a single day's weather, or a week's promotion."""
+_YEAR_DECAY = 0.7
+"""Each year's say against the next one's. Three years hold two thirds of it."""
+_PATTERNS = 5
+"""A group's main ways of differing from its mean. Later ones are single series' noise."""
+_MIXING_CELLS = 100_000
+"""Plenty for seven weights."""
 _NOISY_STEP = {"daily": 0.12, "weekly": 0.6, "monthly": 0.6}
+"""See `_first_mix`. Days have their weekday taken out, and so less is left of them."""
 _FIRST_MIX_WEIGHT = 0.02
+"""How hard the first weights pull with one whole year of evidence. The pull fades with its fourth power."""
 
 
 def seasons(
@@ -30,6 +36,11 @@ def seasons(
     half = periods.year // 2
     middles = np.clip(np.arange(panel.width), half, max(half, panel.history - 1 - half))
     swing = adjusted - moving_mean(adjusted, periods.year)[:, middles]
+    # When a slow seller sold last year is chance, so its swings are taken to be mostly its group's.
+    selling = known_mean(np.where(np.isnan(panel.past), np.nan, panel.past != 0))[:, None]
+    if (selling < 1).any():
+        shared = np.log(peer_means(np.exp(swing), groups, say))
+        swing = shared + (selling**2).astype(np.float32) * (swing - shared)
     # It is sales that move from one week to the next, not their logs.
     own = np.log(earlier_years(np.exp(swing), periods, _YEAR_DECAY))
     readings = _readings(own, groups, stores, say, _SMOOTHING[periods.frequency])

@@ -19,6 +19,7 @@ _EDGE = 0.4
 _MOST_EPISODES = 3
 """More than these, and they are how the series is."""
 _COMMON, _WIDELY = 0.05, 0.2
+"""Shares of a level's series: of those that may have had one on their own, and of those that make one a shared one."""
 
 
 def disrupted(weeks: Weeks) -> Array:

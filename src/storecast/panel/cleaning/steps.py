@@ -16,7 +16,8 @@ _DEVIATIONS = 3.5
 _SMALLEST, _LARGEST = 0.1, 1.6
 """In logs. More than five times is a launch or an end, and what came before says nothing of the season."""
 _FRESH_DAYS, _FRESH_CAUTION = 91, 1.5
-"""A step under a quarter old has not shown that it lasts, and must be that much plainer."""
+"""A step under a quarter old has not shown that it lasts, and must be that much plainer.
+In one series alone it is more often a promotion or a stock-out, and is left to the level to follow."""
 _MOST_STEPS = 2
 
 
@@ -28,7 +29,7 @@ def step_factors(weeks: Weeks) -> Array:
     for codes in (*weeks.levels, None):
         for _ in range(_MOST_STEPS):
             now = replace(weeks, sales=weeks.sales * np.exp(lifts))
-            at, size = _strongest(now.logs(codes), weeks)
+            at, size = _strongest(now.logs(codes), weeks, alone=codes is None and bool(weeks.levels))
             if not size.any():
                 break
             if codes is not None:
@@ -39,7 +40,7 @@ def step_factors(weeks: Weeks) -> Array:
     return np.asarray(np.exp(lifts))
 
 
-def _strongest(logs: Array, weeks: Weeks) -> tuple[Array, Array]:
+def _strongest(logs: Array, weeks: Weeks, *, alone: bool) -> tuple[Array, Array]:
     """[row] the first week after each row's plainest step, and its size in logs; 0 where it has none."""
     count, near = logs.shape[1], weeks.span(_STRETCH_DAYS[1])
     jump = _jumps(logs, near)
@@ -50,7 +51,7 @@ def _strongest(logs: Array, weeks: Weeks) -> tuple[Array, Array]:
     threshold = np.maximum(_DEVIATIONS * noise, _SMALLEST)[:, None]
     age = count - np.arange(count)
     fresh = age < weeks.span(_FRESH_DAYS)
-    threshold = threshold * np.where(fresh, _FRESH_CAUTION, 1)
+    threshold = threshold * np.where(fresh, np.inf if alone else _FRESH_CAUTION, 1)
     excess = fill(excess, jump)
     possible = (np.abs(excess) > threshold) & (jump * excess > excess**2 / 2)
     possible &= (age >= max(near - 1, 2)) & (age <= count - 2 * near)
@@ -97,7 +98,9 @@ def _jumps(logs: Array, span: int) -> Array:
 def _in_other_years(values: Array, weeks: Weeks, ways: int | None = 1) -> Array:
     """[year, row, week] by the calendar; with no limit on `ways`, also by each moving feast."""
     padded = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
-    like = [way for years, each in weeks.like.items() for way in each[:ways] if years == 1 or (way >= 0).any()]
+    like = [
+        way for years, each in weeks.like.items() for way in each[:ways] if years == 1 or (way >= 0).any()
+    ]
     return np.stack([padded[:, positions] for positions in like])
 
 

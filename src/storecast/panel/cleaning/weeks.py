@@ -48,7 +48,9 @@ class Weeks:
         if columns:
             sales /= np.exp(_explained(sales, columns, max(round(_LEVEL_DAYS / days), 12)))
         levels = {int(c.max()): c for c in map(dense_codes, (panel.store, panel.group, 0 * panel.group))}
-        return cls(sales, days, like_periods(panel, size), [levels[n] for n in sorted(levels) if n + 1 < len(panel)])
+        return cls(
+            sales, days, like_periods(panel, size), [levels[n] for n in sorted(levels) if n + 1 < len(panel)]
+        )
 
     def span(self, days: float) -> int:
         return max(1, round(days / self.days))

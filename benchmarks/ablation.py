@@ -73,10 +73,8 @@ def parts(names: list[str]) -> Iterator[list[object]]:
             for part, change in (AFTER_FITTING | IN_FITTING).items():
                 ratios[part][name] = error(change(), "whole" if part in AFTER_FITTING else part) / whole
     for part, by_name in ratios.items():
-        ends = [
-            f"{by_name[name]:.3f} {name}"
-            for name in (min(by_name, key=by_name.get), max(by_name, key=by_name.get))
-        ]
+        order = sorted(by_name, key=by_name.get)
+        ends = [f"{by_name[name]:.3f} {name}" for name in (order[0], order[-1])]
         yield [part, geometric_mean(by_name.values()), *ends]
 
 

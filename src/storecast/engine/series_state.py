@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from storecast.numerics.arrays import Array, divide, fill, known_mean, latest, peaks
-from storecast.panel.cut import ENDED, Cut, Status, Window
+from storecast.panel.cut import ENDED, SHORT, Cut, Status, Window
+from storecast.panel.newcomers import kept_up
 from storecast.panel.periods import Periods
 
 _RECENT_DAYS = 91
@@ -69,7 +70,7 @@ class SeriesState:
     resting: Array
     holiday: Array
     level: Array
-    """Mean demand in about the last quarter that is known; NaN for a new series."""
+    """Mean demand in about the last quarter that is known; NaN for a new series. See also `kept_up`."""
     size: Array
     """Mean absolute demand in the last year that is known; 0 for a new series."""
     roughness: Array
@@ -101,7 +102,7 @@ class SeriesState:
             cut.open & ~cut.resting,
             cut.resting & cut.open,
             cut.holiday,
-            level=known_mean(year[:, -periods.span(_RECENT_DAYS) :]),
+            level=known_mean(year[:, -periods.span(_RECENT_DAYS) :]) * kept_up(cut.demand, SHORT, periods),
             size=size,
             roughness=np.maximum(roughness, _LEAST_ROUGHNESS),
             peak=fill(peaks(cut.demand)),

@@ -161,7 +161,7 @@ class _Plan:
     def _number(self, term: Term, values: Array, past: Array, shared: bool) -> Array:
         """Returns its distance from the usual. A positive column, such as a price, is taken to act in proportion."""
         positive = past > 0
-        if past.min() >= 0 and (term.price or positive.mean() > 0.98) and positive.any():
+        if proportional := past.min() >= 0 and (term.price or positive.mean() > 0.98) and positive.any():
             # A stray 0 is a slip, and stands for the usual value.
             typical = divide(past.sum(axis=1), positive.sum(axis=1), float(past.max()))[:, None]
             slips = (values == 0) & (np.arange(self.span.start, self.span.stop) < self.panel.history)
@@ -177,7 +177,7 @@ class _Plan:
             self.found.context |= {name: _narrowed(values), f"{name} against the usual": _narrowed(change)}
         if not shared:
             self._neighbours(term, scaled)
-        return _narrowed(change)
+        return _narrowed(change if proportional else scaled)
 
     def _usual(self, values: Array) -> Array:
         """The mean of the half year before each period. In the horizon it stays that of the history's last."""

@@ -37,7 +37,11 @@ def quiet(demand: Array, could_sell: Array, periods: Periods, horizon: int) -> Q
     """`could_sell` is like `demand`, and false where a silence says nothing: closed, out of stock or excluded."""
     size, history = periods.week, demand.shape[1]
     days = size * periods.days
-    amounts = block_sums(np.abs(fill(demand)), size)
+    # A late return is no sign of life, except in a series that is made of them.
+    amounts = block_sums(fill(demand), size)
+    amounts = np.maximum(
+        amounts * np.where((amounts < 0).sum(axis=1) > (amounts > 0).sum(axis=1) + 1, -1, 1)[:, None], 0
+    )
     sold = amounts > 0
     chances = np.cumsum(sold | (block_sums(could_sell, size) > 0), axis=1, dtype=np.float32)
     last = last_true(sold)
@@ -61,16 +65,19 @@ def quiet(demand: Array, could_sell: Array, periods: Periods, horizon: int) -> Q
     seasonal, off = _off_season(sold, last, year, days)
     comeback = _comeback(amounts, overdue & ~seasonal[:, None], age, life, last, days)
     ended = (overdue[:, -1] & (comeback < _COMEBACK)) | (for_a_year & (rare[:, -1] | seasonal))
-    if sold.shape[1] > year:
-        # It was as silent a year ago, and came back.
-        rested = np.arange(sold.shape[1])[-year - 1] - last[:, -year - 1]
-        seasonal |= (last[:, -year - 1] >= 0) & (2 * rested >= age[:, -1]) & (rested > 1)
     resting = np.zeros((len(demand), history + horizon), bool)
+    if sold.shape[1] > year:
+        # It was as silent a year ago, and came back. It rests until about that time.
+        rested = np.arange(sold.shape[1])[-year - 1] - last[:, -year - 1]
+        again = (last[:, -year - 1] >= 0) & (2 * rested >= age[:, -1]) & (rested > 1) & ~for_a_year
+        back = (sold[:, -year:].argmax(axis=1) * days - _FEED_DAYS) / periods.days
+        resting[:, history:] = (again & ended)[:, None] & (np.arange(horizon) < back[:, None])
+        seasonal |= again
     if len(rows := np.flatnonzero(off.any(axis=1) & ~for_a_year)):
         ahead = np.arange(history, history + horizon)
-        back = np.round(np.ceil((ahead - history + 1) / periods.year) * 365.25 / periods.days).astype(int)
+        years = np.round(np.ceil((ahead - history + 1) / periods.year) * 365.25 / periods.days).astype(int)
         past = from_blocks(off[rows], size, history)
-        resting[rows] = np.hstack([past, past[:, np.clip(ahead - back, 0, history - 1)]])
+        resting[rows] = np.hstack([past, past[:, np.clip(ahead - years, 0, history - 1)]])
     if size > 1:
         resting[:, history:] |= _never_on(demand, periods)[:, np.arange(history, history + horizon) % size]
     silence = np.minimum((sold.shape[1] - 1 - last[:, -1]) * size, history)

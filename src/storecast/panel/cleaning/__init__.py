@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storecast.numerics.arrays import Array, divide, fill, from_blocks, known_mean
+from storecast.numerics.arrays import Array, divide, fill, from_blocks, known_mean, moving_mean
 from storecast.panel.cleaning.disruptions import disrupted
 from storecast.panel.cleaning.orders import without_bulk_orders
 from storecast.panel.cleaning.steps import step_factors
@@ -54,7 +54,9 @@ def clean(panel: Panel) -> Cleaned:
     change(*without_bulk_orders(past, panel), Cause.BULK_ORDER)
     weeks, size = Weeks.of(past, panel), panel.periods.week
     if (blanked := disrupted(weeks)).any():
-        change(from_blocks(blanked, size, panel.history) & ~np.isnan(past), np.nan, Cause.DISRUPTION)
+        # It may have begun or ended in the middle of the week next to it.
+        days = moving_mean(from_blocks(blanked, size, panel.history).astype(np.float32), 2 * size - 1) > 0.01
+        change(days & ~np.isnan(past), np.nan, Cause.DISRUPTION)
         weeks = replace(weeks, sales=np.where(blanked, np.nan, weeks.sales))
     if ((factors := step_factors(weeks)) != 1).any():
         factors = from_blocks(factors, size, panel.history)

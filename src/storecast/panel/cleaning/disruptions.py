@@ -37,7 +37,9 @@ def _episodes(logs: Array, weeks: Weeks, caution: float) -> Array:
     year = weeks.span(365)
     if logs.shape[1] <= year:
         return np.zeros(logs.shape, bool)
-    swing = logs - moving_median(logs, year)
+    # Near either end, the level is that of the nearest whole year: part of one would hold some of the season.
+    middles = np.clip(np.arange(logs.shape[1]), year // 2, logs.shape[1] - 1 - year // 2)
+    swing = logs - moving_median(logs, year)[:, middles]
     low, high, years = _other_years(swing, weeks)
     excess = fill(np.maximum(swing - high, 0) + np.minimum(swing - low, 0))
     # The median distance between two years is about one standard deviation of either.
@@ -53,6 +55,7 @@ def _episodes(logs: Array, weeks: Weeks, caution: float) -> Array:
     chosen &= np.bincount(owner, chosen, len(logs))[owner] <= _MOST_EPISODES
     # What still goes on may last, and the level must follow it.
     chosen[runs[np.arange(len(logs)), logs.shape[1] - 1 - (~np.isnan(logs[:, ::-1])).argmax(axis=1)]] = False
+    chosen[runs[:, 0]] = False  # With nothing before it, it may be how the series began.
     found = chosen[runs]
     # Where many have had one, each at a time of its own, they are the range's stock-outs and will come again.
     shared = found.mean(axis=0) > _WIDELY

@@ -6,7 +6,15 @@ from statistics import NormalDist
 
 import numpy as np
 
-from storecast.numerics.arrays import Array, divide, fill, group_means, known_mean, known_quantile
+from storecast.numerics.arrays import (
+    Array,
+    divide,
+    fill,
+    group_means,
+    known_mean,
+    known_quantile,
+    moving_mean,
+)
 from storecast.panel.cleaning.weeks import Weeks
 
 _STRETCH_DAYS = (0, 28, 91, 273)
@@ -55,6 +63,8 @@ def _strongest(logs: Array, weeks: Weeks, *, alone: bool) -> tuple[Array, Array]
     excess = fill(excess, jump)
     possible = (np.abs(excess) > threshold) & (jump * excess > excess**2 / 2)
     possible &= (age >= max(near - 1, 2)) & (age <= count - 2 * near)
+    # A line that is on sale for a few weeks at a time has no level to step from.
+    possible &= moving_mean((~np.isnan(logs)).astype(np.float32), weeks.span(_SIZING_DAYS)) > 0.7
     sharp = np.abs(excess + fill(_jumps(logs, 1)))
     at, size = np.where(possible, sharp, 0).argmax(axis=1), np.zeros(len(logs), np.float32)
     rows = np.flatnonzero(possible.any(axis=1))

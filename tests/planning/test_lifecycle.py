@@ -4,7 +4,9 @@ import pytest
 
 import storecast
 from storecast.errors import InputError
-from tests.planning.chain import chain, day, forecast, of, settings
+from storecast.planning.load import load_planned
+from storecast.settings import parse_config
+from tests.planning.chain import KEYS, chain, day, forecast, of, rows, settings
 
 OPENING = {"store": 140, "start": day(7), "like": "store=2", "scale": "80%"}
 SUCCESSOR = {"item": "chai", "start": day(14), "replaces": "item=tea"}
@@ -21,7 +23,7 @@ def test_a_new_store_is_like_another_and_moves_no_other():
     table = forecast(lifecycle=[OPENING], promotions=promotion, **more)
     assert of(table, 140) == pytest.approx([0, 160, 160, 341], rel=0.12)
     assert of(table, 140, column="q90")[0] == 0
-    assert of(table, 140, column="q90")[1] > of(table, 140)[1]
+    assert of(table, 140, column="q90")[1] > 1.1 * of(table, 140)[1]
     plain = forecast(promotions=pl.DataFrame(promotion).clear(), **more)
     assert table.filter(pl.col("store") != "140").equals(plain)
 
@@ -91,7 +93,7 @@ def test_a_fold_sees_no_later_sale_and_no_later_end():
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"),
+    ("plan", "message"),
     [
         ([OPENING | {"like": "store=22"}], "matches no series in row 1 .* nearest is '2'"),
         ([OPENING | {"like": "state=CA"}], "not understood"),
@@ -104,6 +106,26 @@ def test_a_fold_sees_no_later_sale_and_no_later_end():
         ([{"end": day(3)}], "no series is named"),
     ],
 )
-def test_a_bad_row_is_shown(rows, message):
+def test_a_bad_row_is_shown(plan, message):
     with pytest.raises(InputError, match=message):
-        forecast(lifecycle=rows)
+        forecast(lifecycle=plan)
+
+
+def test_a_replaced_item_returns_by_its_own_start_but_not_by_a_new_stores():
+    plan = [SUCCESSOR | {"start": day(0)}, OPENING, {"store": 1, "item": "tea", "start": day(14)}]
+    table = steady(lifecycle=plan)
+    assert of(table, 1) == pytest.approx([0, 0, 100, 100], rel=0.05)
+    assert not of(table, 140).any()
+    assert of(table, 140, "chai") == pytest.approx([0, 160, 160, 160], rel=0.05)
+
+
+def test_a_series_that_sells_after_its_end_is_named():
+    config = parse_config(
+        {
+            "data": {"sales": "sales", "keys": KEYS, "date": "week", "target": "units"},
+            "forecast": {"horizon": 1},
+            "plan": {"lifecycle": "ends"},
+        }
+    )
+    dataset = load_planned(config, {"sales": chain(), "ends": rows({"store": 1, "end": day(-30)})})
+    assert "2 series were not on sale" in dataset.notes[-1]

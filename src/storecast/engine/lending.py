@@ -50,9 +50,9 @@ def with_lifecycle(dataset: Dataset, own: Cut) -> tuple[SeriesState, Cut | None]
     if dataset.life is None:
         return SeriesState.of(own, periods), None
     demand = own.demand[:, : dataset.length]
-    life = dataset.life.known_at(periods, window.history, (np.abs(demand) > 0).any(axis=1))
+    life = dataset.life.known_at(periods, window.history, np.asarray((np.abs(demand) > 0).any(axis=1)))
     on_sale = life.on_sale(periods, range(window.history, window.width))
-    loan, dead = _loan(life, demand, periods, own.status, on_sale.any(axis=1))
+    loan, dead = _loan(life, demand, periods, own.status, on_sale.sum(axis=1) > 0)
     state = replace(own, status=np.where(dead, Status.STOPPED, own.status))
     borrowed, doubt = None, np.zeros(len(demand))
     if len(rows := loan.rows):

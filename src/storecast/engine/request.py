@@ -53,7 +53,7 @@ def begun_cells(dataset: Dataset, window: Window) -> Array:
     has_row = ~np.isnan(dataset.sales[:, : window.history])
     if dataset.unknown is not None:
         has_row |= dataset.unknown[:, : window.history]
-    begun = has_row.any(axis=1)
+    begun = np.asarray(has_row.any(axis=1))
     if dataset.life is not None and not dataset.life.backtest:
         begun |= dataset.life.announced
     return np.repeat(begun[:, None], window.horizon, axis=1)

@@ -54,18 +54,21 @@ def with_lifecycle(dataset: Dataset, sheet: PlanSheet, history: int) -> tuple[Da
     opening = scope.narrowest(np.where(starts & live, first, np.nan), latest=True)
     closing = scope.narrowest(np.where(ends & live, last, np.nan), latest=False)
     loans = likeness.lenders(scope, dataset.hierarchy)
-    lending = _lending_rows(scope, loans, likeness.kinds(fill(scale, 1)))
+    lending = _lending_rows(scope, loans, likeness.kinds(fill(scale, 1)), replaces)
     lender, replaced = np.full(len(made), -1), np.full(len(made), ALWAYS[1])
     won = loans.filter(lending[loans["series"].to_numpy()] == loans["row"].to_numpy())
     lender[won["series"].to_numpy()] = won["lender"].to_numpy()
     old = likeness.models(dataset.hierarchy, replaces)
+    # A later start brings a replaced item back, if it is the item's own and not that of a new store.
+    ending, reopening = old["row"].to_numpy(), opening[old["series"].to_numpy()]
+    old = old.filter(
+        ~((reopening >= 0) & (first[reopening] > first[ending]) & likeness.names_key(reopening, ending))
+    )
     np.minimum.at(replaced, old["series"].to_numpy(), first[old["row"].to_numpy()] - 1)
-    opens = np.append(first, ALWAYS[0])[opening]
-
     stores = dataset.hierarchy.stores.codes
     launch = np.where(lender >= 0, -1 - lending, (opening + 1) * (stores.max() + 1) + stores)
     life = Lifecycle(
-        first=opens,
+        first=np.append(first, ALWAYS[0])[opening],
         last=np.append(last, ALWAYS[1])[closing],
         returns=scope.within(opening, closing),
         replaced=replaced,
@@ -109,12 +112,19 @@ def _superseded(scope: Scope, first: Array, last: Array, over: Array) -> Array:
     return np.asarray(over & (rows.select(pl.col("first").max().over("kind")).to_series().to_numpy() > last))
 
 
-def _lending_rows(scope: Scope, loans: pl.DataFrame, kinds: Array) -> Array:
-    """[series] the row that names its lender, or -1. Of a new store's row and a new item's, either will do."""
+def _lending_rows(scope: Scope, loans: pl.DataFrame, kinds: Array, replaces: Array) -> Array:
+    """[series] the row that names its lender, or -1. In a new store, a successor follows that store's old line."""
     rows = loans["row"].to_numpy()
     loans = loans.with_columns(count=scope.counts[rows], kind=scope.kinds()[rows], value=kinds[rows])
     scope.refuse_ties(loans, ["series", "kind"])
-    best = loans.sort("count", "row").unique("series", keep="first")
+    crossing = loans.join(loans.filter(replaces[rows]).select("series", outer="row"), on="series")
+    crossing = crossing.filter(~scope.within(*(crossing[name].to_numpy() for name in ("row", "outer"))))
+    beaten = crossing.filter(~replaces[crossing["row"].to_numpy()])
+    best = (
+        loans.join(beaten, on=["series", "row"], how="anti")
+        .sort("count", "row")
+        .unique("series", keep="first")
+    )
     return _rows_of(best, len(scope.groups.codes))
 
 

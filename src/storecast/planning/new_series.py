@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from storecast.numerics.arrays import Array, group_sums, known_median
+from storecast.numerics.arrays import Array, group_sums, known_median, peaks
 from storecast.panel.dataset import Dataset
 from storecast.panel.hierarchy import Hierarchy, positions
 from storecast.planning.scope import Scope, as_in_data, matching, nearest_name
@@ -49,7 +49,7 @@ class Likeness:
         fix = "Give the new series' own value of that key, in its column."
         sheet.refuse(unnamed.any(axis=1), "like or replaces names a key that the row leaves blank", fix)
         same = (others == names[keys]).fill_null(True).to_numpy().all(axis=1) & differs.any(axis=1)
-        sheet.refuse(same, "a series is like itself", "Name another.")
+        sheet.refuse(np.asarray(same), "a series is like itself", "Name another.")
 
         stated = {name: np.zeros(len(sheet), bool) for name in table.columns}
         for kind in np.unique(differs[differs.any(axis=1)], axis=0):
@@ -61,9 +61,17 @@ class Likeness:
 
     def unsold(self, dataset: Dataset) -> Array:
         """[row] bool: none of its series has had a sale."""
-        sold = dataset.keys.filter((np.abs(dataset.sales) > 0).any(axis=1))
+        sold = dataset.keys.filter(peaks(dataset.sales) > 0)
         rows = matching(self.names[sold.columns], sold, len(self.sheet))["row"].to_numpy()
-        return np.bincount(rows, minlength=len(self.sheet)) == 0
+        return ~np.isin(np.arange(len(self.sheet)), rows)
+
+    def names_key(self, rows: Array, of: Array) -> Array:
+        """bool for each pair: the row of `rows` names every key in which the row of `of` differs from its models."""
+        named, differs = (
+            each.select(pl.col(self.others.columns).is_not_null()).to_numpy()
+            for each in (self.names, self.others)
+        )
+        return np.asarray((named[rows] | ~differs[of]).all(axis=1))
 
     def kinds(self, scale: Array) -> Array:
         """[row] numbers that are equal where rows lend alike."""
@@ -138,16 +146,17 @@ def _extended(dataset: Dataset, likeness: Likeness, new: pl.DataFrame, rows: Arr
         grown.unknown[places] = False
     if grown.requested is not None:
         grown.requested[places] = grown.requested.any(axis=0)
-    matrices = {name: (each.values, grown.known[name].values) for name, each in dataset.known.items()}
-    flags = [(dataset.open, grown.open), (dataset.holiday, grown.holiday)]
+    matrices = [(dataset.open, grown.open, False), (dataset.holiday, grown.holiday, False)]
+    matrices += [
+        (each.values, grown.known[name].values, name == dataset.price) for name, each in dataset.known.items()
+    ]
     for number, changed in enumerate(kinds):
         peers, own = hierarchy.by(*keys[~changed].tolist()), kind == number
         group = peers.codes[models[own]]
         same_goods = keys[changed].tolist() == [hierarchy.store]
-        for name, (old, now) in [*matrices.items(), *((None, pair) for pair in flags)]:
+        for old, now, is_price in matrices:
             if old is not None and now is not None:
-                priced = name is not None and name == dataset.price and not same_goods
-                now[places[own]] = np.nan if priced else _mostly(old, peers.codes, group)
+                now[places[own]] = np.nan if is_price and not same_goods else _mostly(old, peers.codes, group)
     return replace(grown, hierarchy=replace(hierarchy, table=table[order]))
 
 

@@ -64,7 +64,9 @@ class Scope:
         first, stop = np.clip([days[0], days[1] + 1], starts[0], starts[-1])
         edges = np.unique(np.concatenate([starts, first, stop]))
         pairs = self._pairs(~np.isnan(values) & (first < stop))
-        begin, end = (pl.Series(np.searchsorted(edges, day)).gather(pairs["row"]) for day in (first, stop))
+        begin, end = (
+            pl.Series(edges.searchsorted(np.asarray(day))).gather(pairs["row"]) for day in (first, stop)
+        )
         pieces = pairs.with_columns(piece=pl.int_ranges(begin, end)).explode("piece").drop_nulls()
         won = self._narrowest(pieces, values, ["group", "piece"])
         piece = won["piece"].to_numpy()

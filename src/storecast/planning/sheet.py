@@ -149,7 +149,7 @@ class PlanSheet:
         doubt = np.zeros(len(texts), bool)
         doubt[given] = one != others[0] if others else False
         self.refuse(
-            doubt.reshape(2, -1).any(axis=0),
+            doubt[: len(self)] | doubt[len(self) :],
             "a date could be day first or month first",
             "Write it as 2024-03-31, or save the file as a workbook.",
         )

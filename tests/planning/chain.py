@@ -60,8 +60,10 @@ def rows(*given):
 
 
 def forecast(sales=None, **more):
-    return storecast.forecast(chain() if sales is None else sales, **settings(**more))
+    return storecast.forecast(chain() if sales is None else sales, **settings(**more)).cast(
+        {"store": pl.String}
+    )
 
 
 def of(table, store, item="tea", column="forecast"):
-    return table.filter(store=str(store), item=item)[column].to_numpy()
+    return table.filter(pl.col("store").cast(pl.String) == str(store), item=item)[column].to_numpy()

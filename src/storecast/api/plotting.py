@@ -55,7 +55,7 @@ def plot(
     down = ceil(len(chosen) / across)
     figure = pyplot.figure(figsize=(11, 0.5 + (2.4 if across > 1 else 3.4) * down), layout="constrained")
     pyplot.close(figure)  # Or a notebook would show it twice.
-    models, legend = table["model"].unique(maintain_order=True).to_list(), {}
+    models, legend = table["model"].unique(maintain_order=True).to_list(), dict[str, Any]()
     for place, row in enumerate(chosen, 1):
         axes = figure.add_subplot(down, across, place, sharex=next(iter(figure.axes), None))
         _line(axes, dataset.periods.dates(shown), sales[row, shown], color=_SALES, linewidth=1, label="sales")
@@ -63,7 +63,7 @@ def plot(
         title = ", ".join(f"{key} {value}" for key, value in dataset.keys.row(row, named=True).items())
         axes.set_title(title, loc="left", fontsize=10, parse_math=False)
         _tidy(axes)
-        legend |= {line.get_label(): line for line in (*axes.lines, *axes.collections)}
+        legend |= {str(line.get_label()): line for line in (*axes.lines, *axes.collections)}
     drawn = figure.legend(legend.values(), legend, loc="outside upper right", ncols=6, frameon=False)
     for text in drawn.get_texts():
         text.set_parse_math(False)

@@ -116,3 +116,10 @@ def test_the_default_models_load_neither_torch_nor_the_hubs_client():
         "assert not {'torch', 'huggingface_hub'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@needs_extra
+def test_the_price_is_read_only_when_it_is_named():
+    priced = replace(make_dataset("monthly", 1), price="promo")
+    np.testing.assert_array_equal(predicted(priced), predicted(priced, known=[]))
+    assert (predicted(priced) != predicted(priced, known=["promo"])).any()

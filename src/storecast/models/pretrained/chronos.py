@@ -34,7 +34,7 @@ class Chronos(NamesColumns):
     metric: MetricName = "rmsse"
     """Whether it gives the mean or the median; the config's, unless given."""
     known: Names | None = None
-    """The known columns to use; by default all."""
+    """The known columns to use; by default all but the price."""
     context: int = Field(1120, ge=_PATCH, le=8192)
     """The most periods of history that it reads. Of days, the default is three years."""
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
@@ -114,7 +114,9 @@ class Chronos(NamesColumns):
         return np.asarray(np.diff(np.r_[0, (levels[1:] + levels[:-1]) / 2, 1]) @ quantiles)
 
     def _columns(self, panel: Panel) -> list[Column]:
-        return list((panel.known if self.known is None else pick(panel, self.known)).values())
+        """The price only if it is asked for, since the network may let a higher one raise a forecast."""
+        usual = [name for name in panel.known if name != panel.price]
+        return list(pick(panel, usual if self.known is None else self.known).values())
 
     def _usable(self, panel: Panel, column: Column) -> Array:
         """[series] whether the column varied while sales were seen. If not, it has no effect to learn, and no scale."""

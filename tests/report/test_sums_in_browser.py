@@ -8,8 +8,8 @@ import pytest
 
 from storecast.planning.orders.load import with_orders
 from storecast.reading.reader import Reader
+from tests.report.driving import expect
 from tests.report.samples import AWKWARD, backtest_run, forecast_run, page_data, raw_values
-from tests.report.test_in_browser import browser, expect, visit  # noqa: F401
 from tests.synthetic import make_config, make_dataset, relabelled
 
 FILES = {"policy": "frame://policy", "stock": "frame://stock"}
@@ -27,7 +27,7 @@ def chain():
     return with_orders(dataset, config, reader), config
 
 
-def test_the_budget_drills_down_by_mouse_and_keys_and_an_order_leads_to_its_chart(visit, chain, tmp_path):  # noqa: F811
+def test_the_budget_drills_down_by_mouse_and_keys_and_an_order_leads_to_its_chart(visit, chain, tmp_path):
     report, tables = forecast_run(chain[0], tmp_path, chain[1])
     assert not raw_values(report.html)
     page = visit(report.html)
@@ -58,7 +58,7 @@ def test_the_budget_drills_down_by_mouse_and_keys_and_an_order_leads_to_its_char
     expect(page.locator("#title")).to_contain_text("s000")
 
 
-def test_a_backtest_shows_each_level_and_draws_service_against_stock(visit, chain, tmp_path):  # noqa: F811
+def test_a_backtest_shows_each_level_and_draws_service_against_stock(visit, chain, tmp_path):
     report, _ = backtest_run(chain[0], tmp_path, chain[1])
     assert not raw_values(report.html)
     page = visit(report.html)

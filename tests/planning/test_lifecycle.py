@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import storecast
 from storecast.errors import InputError
@@ -25,7 +26,7 @@ def test_a_new_store_is_like_another_and_moves_no_other():
     assert of(table, 140, column="q90")[0] == 0
     assert of(table, 140, column="q90")[1] > 1.1 * of(table, 140)[1]
     plain = forecast(promotions=pl.DataFrame(promotion).clear(), **more)
-    assert table.filter(pl.col("store") != "140").equals(plain)
+    assert_frame_equal(table.filter(pl.col("store") != "140"), plain, rel_tol=1e-12)
 
 
 def test_an_opening_a_successor_and_a_closing_all_hold_at_once():

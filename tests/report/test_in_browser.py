@@ -21,6 +21,7 @@ def weekly(tmp_path_factory):
     """A report with every part, and its forecasts as read back from Parquet."""
     folder, dataset = tmp_path_factory.mktemp("weekly"), make_dataset(stores=14, departments=3)
     dataset.sales[4, 100:110] = np.nan
+    dataset.sales[7, -1] /= 2
     config = make_config(["linear"], impute=True)
     previous = forecast_tables(dataset, config, folder, dataset.last_day - timedelta(7))["forecasts"]
     scores = [
@@ -207,7 +208,7 @@ def test_awkward_ids_stay_text_and_every_page_fits_a_phone(visit, tmp_path):
     assert set(AWKWARD) <= set(cells(pages[1], "#where", 1))
     assert f"store {AWKWARD[0]} · <b>dept</b> {AWKWARD[0]}" in cells(pages[2], "#values", 1)
     for page in pages:
-        assert page.locator("main img, main script, section b").count() == 0
+        assert page.locator("main img, main script, b:text-is('dept')").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

@@ -42,7 +42,7 @@ def test_a_killed_serve_leaves_no_process_and_its_restart_crashes_the_run_and_ke
         assert schedules(api, "shop-weekly") == {"0 0 29 2 *": False, ADDED: True}
         assert schedules(api, "shop-backfill") == {ADDED: True}
         assert api.ended(api.start("shop-backfill"))["type"] == "COMPLETED"
-        assert not api.tasks(run, "RUNNING")
+        until(lambda: not api.tasks(run, "RUNNING"), 0.5)
         assert not list(chain.out.glob("work/staging/*"))
 
         until(lambda: api.deployment("dropped-weekly")["paused"], 0.5)

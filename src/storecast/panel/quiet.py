@@ -13,7 +13,7 @@ _YEAR_DAYS = 371  # 53 weeks, so that a line which sells once a year has not sto
 _CHANCE = 0.001
 """A silence is overdue once one as long would be this rare, at the series' own rate of sales."""
 _AHEAD_DAYS = 91
-_COMEBACK = 0.3
+_COMEBACK = 0.5
 """An overdue series has ended if those like it went on to sell less than this share of what they had."""
 _OFF_SEASON_DAYS = 91
 _SAME_SEASON = 0.8

@@ -186,6 +186,5 @@ def test_walmarts_silent_series_are_forecast_at_little(real_data):
     last = sales.filter(pl.col("Date") <= as_of).group_by("Store", "Dept").agg(pl.col("Date").max())
     silent = table.join(last.filter(pl.col("Date") <= date(2011, 9, 16)), on=["Store", "Dept"])
     short = table.filter(pl.col("fallback").str.contains("short"))
-    print(silent["forecast"].sum(), short["forecast"].sum())
     assert silent["forecast"].sum() < 10_000
     assert short["forecast"].sum() < 50_000

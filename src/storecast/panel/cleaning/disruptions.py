@@ -7,7 +7,7 @@ import numpy as np
 from storecast.numerics.arrays import Array, fill, known_median, moving_median
 from storecast.panel.cleaning.weeks import Weeks
 
-_DEVIATIONS = 4
+_DEVIATIONS = 5
 _LEAST = 0.2
 """In logs: anything smaller is an ordinary good or bad spell, however quiet the series."""
 _LEAST_AGAINST_ONE_YEAR = 0.7
@@ -39,7 +39,8 @@ def _episodes(logs: Array, weeks: Weeks, caution: float) -> Array:
         return np.zeros(logs.shape, bool)
     # Near either end, the level is that of the nearest whole year: part of one would hold some of the season.
     middles = np.clip(np.arange(logs.shape[1]), year // 2, logs.shape[1] - 1 - year // 2)
-    swing = logs - moving_median(logs, year)[:, middles]
+    growth = fill(known_median(logs[:, year:] - logs[:, :-year]))[:, None] / year
+    swing = logs - moving_median(logs, year)[:, middles] - growth * (np.arange(logs.shape[1]) - middles)
     low, high, years = _other_years(swing, weeks)
     excess = fill(np.maximum(swing - high, 0) + np.minimum(swing - low, 0))
     # The median distance between two years is about one standard deviation of either.

@@ -30,7 +30,10 @@ def without_bulk_orders(past: Array, panel: Panel) -> tuple[Array, Array]:
     selling = np.where(sales > 0, sales, np.nan)
     typical = known_quantile(selling, 0.5)[:, None]
     span = max(panel.periods.span(_AROUND_DAYS), 12) | 1
-    count = fill(moving_mean((~np.isnan(sales)).astype(np.float32), span)) * span
+    inside = np.convolve(np.ones(panel.history, np.float32), np.ones(span, np.float32))[span // 2 :][
+        : panel.history
+    ]
+    count = np.rint(moving_mean((~np.isnan(sales)).astype(np.float32), span) * inside)
     others = divide(moving_mean(sales, span) * count - sales, count - 1)
     around = np.fmax(others, typical / 20)
     lift = divide(sales, around)

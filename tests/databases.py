@@ -46,7 +46,10 @@ class Warehouse:
     def on(cls, server):
         url = f"postgresql://erp:{PASSWORD}@{server}/postgres"
         made = cls("postgresql", url, url.replace(PASSWORD, quote(PASSWORD, safe="")))
-        made.sql("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+        schemas = made.sql(
+            "SELECT quote_ident(nspname) FROM pg_namespace WHERE nspname !~ '^(pg|information)_'"
+        )
+        made.sql(*(f"DROP SCHEMA {name} CASCADE" for (name,) in schemas), "CREATE SCHEMA public")
         return made
 
     def connect(self):

@@ -2,6 +2,7 @@ import pytest
 from click.testing import CliRunner
 from prefect import get_client
 from prefect.blocks.system import Secret
+from prefect.logging.handlers import APILogHandler
 
 from storecast.cli import main
 from storecast.deployments.server import any_server
@@ -22,6 +23,7 @@ def test_a_flow_reads_and_publishes_with_a_password_from_a_block(tmp_path, wareh
         assert "Check its name" in chain.run("check", status=2)
         Secret(value=PASSWORD).save("erp-password")
         result = CliRunner().invoke(main, ["forecast", str(chain.config), "--workers", "1"])
+        APILogHandler().flush()  # Logs are sent in batches.
         with get_client(sync_client=True) as client:
             shown = f"{client.read_logs()}{client.read_artifacts()}{client.read_flow_runs()}"
     assert result.exit_code == 0, result.output

@@ -80,7 +80,7 @@ def test_a_table_of_someone_else_fails_the_run_and_a_command_sends_it_without_fi
 
 @pytest.mark.parametrize("warehouse", ["postgresql"], indirect=True)
 def test_two_configs_do_not_wipe_out_each_other(tmp_path, warehouse):
-    warehouse.sql('CREATE SCHEMA IF NOT EXISTS "Plan"')
+    warehouse.sql('CREATE SCHEMA "Plan"')
     one, other = (chain_to(tmp_path / name, warehouse.url, "prefix = 'Plan.'") for name in "ab")
     forecast(one)
     assert f"holds the run {one.target()}" in forecast(other, status=1)

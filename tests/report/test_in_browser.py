@@ -74,7 +74,7 @@ def test_drill_down_goes_from_chain_to_store_to_series_and_back(visit, weekly):
     page.go_back()
     expect(page.locator("#title")).to_have_text("store s003")
     page.click("#parents >> text=Whole chain")
-    page.click("text=By dept")
+    page.click("#lists >> text=By dept")
     page.click("#children >> text=Name")
     assert cells(page, "#children", 1) == ["dept d00", "dept d01", "dept d02"]
 
@@ -114,7 +114,7 @@ def test_a_group_that_is_not_a_key_can_be_drilled_into(visit, tmp_path, keys):
     assert numbers(text.split(" to ")[0] for text in cells(page, "#periods", 3)) == pytest.approx(
         lowest, abs=0.5
     )
-    page.click("text=By kind")
+    page.click("#lists >> text=By kind")
     page.click("#children >> text=kind big")
     expect(page.locator("#title")).to_have_text("kind big")
     assert sorted(name[:10] for name in cells(page, "#children", 1)) == ["store s000", "store s002"]

@@ -14,15 +14,16 @@ from storecast.panel.hierarchy import Hierarchy
 _MOST_SUMS = 300
 """Of one kind, in a fit."""
 _CASES_A_KIND = 300
+_A_CASE = 5
 _LARGEST_LEVELS = 3
 
 # The log of the share of an error's variance that a shock explains, by who shares it and by how long it lasts: one
-# period, some weeks, the whole horizon. `python -m benchmarks.sums --priors` prints these figures anew.
-_SHARES = {"series": (-9.0, -2.8, -0.9), "level": (-4.1, -4.9, -5.1), "chain": (-1.9, -3.6, -2.9)}
-_SHARE_LEEWAY = 1.0
+# period, some weeks, the whole horizon. `python -m benchmarks.priors` fits these figures anew.
+SHARES = {"series": (-9.0, -2.8, -0.9), "level": (-4.1, -4.9, -5.1), "chain": (-1.9, -3.6, -2.9)}
+_SHARE_LEEWAY = 1.3
 # What a sum adds to its cells' mean (in deviations), skew and tails: over many dates, and then over many series.
-_SHAPES = ((-0.05, 0.01), (0.17, 0.16), (0.11, -0.01), (0.02, 0.05))
-_SHAPE_LEEWAY = ((0.05, 0.02), (0.2, 0.1), (0.1, 0.05), (0.1, 0.05))
+SHAPES = ((0.0, 0.0), (0.0, 0.16), (0.11, 0.0), (0.0, 0.05))
+_SHAPE_LEEWAY = ((0.05, 0.02), (0.2, 0.2), (0.1, 0.15), (0.1, 0.15))
 
 
 class Parts(NamedTuple):
@@ -76,8 +77,8 @@ class Shocks:
     @property
     def prior(self) -> Array:
         levels = len(self.sharers) - 2
-        shared = np.tile(_SHARES["level"], levels) - np.log(max(levels, 1))
-        return np.r_[_SHARES["series"], shared, _SHARES["chain"], np.ravel(_SHAPES)]
+        shared = np.tile(SHARES["level"], levels) - np.log(max(levels, 1))
+        return np.r_[SHARES["series"], shared, SHARES["chain"], np.ravel(SHAPES)]
 
     def parts(self, cells: Demand, groups: Array, weights: Array, spans: Array) -> Parts:
         """[group, span]. `groups` is [series] codes, `weights` [series, lead] and `spans` [span, lead] shares."""
@@ -125,7 +126,7 @@ class Shocks:
         yield group_sums((load @ spans.T) ** 2, groups)
 
     def sample(
-        self, past: Sequence[Demand], actuals: Sequence[Array], allow_negative: bool
+        self, past: Sequence[Demand], actuals: Sequence[Array], allow_negative: bool, trust: float = 1
     ) -> tuple[Parts, Outcomes]:
         """Sums of the rehearsals, in one row: of each level by date, by some weeks, and over all their leads."""
         leads, rng = np.arange(actuals[0].shape[1]), np.random.default_rng(0)
@@ -143,18 +144,16 @@ class Shocks:
                 drawn = rng.permutation(len(rows))[: _MOST_SUMS // len(past)]
                 at = (..., rows[drawn], columns[drawn])
                 say = parts.variance[at] ** 0.25
-                cases = len(rows) / (1 + len(rows) * len(past) / _CASES_A_KIND)
+                cases = min(len(rows) * _A_CASE, trust * _CASES_A_KIND / len(past))
                 found.append((*(x[at] for x in parts), sold[at], divide(cases * say, say.sum())))
         *columns_of_parts, sold, weight = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
         parts = Parts(*columns_of_parts)
-        return parts, Outcomes.of(
-            sold, parts.whole, parts.demand(self.prior).deviation, weight, allow_negative
-        )
+        return parts, Outcomes.of(sold, parts.whole, weight, allow_negative)
 
 
-def calibrated(parts: Parts, outcomes: Outcomes, prior: Array, looser: float = 1, rounds: int = 6) -> Array:
+def calibrated(parts: Parts, outcomes: Outcomes, prior: Array) -> Array:
     if not (count := len(outcomes.actual)):
-        return prior
-    designs = [np.ones((1, count))] * len(parts.shared) + [parts.breadth] * len(_SHAPES)
+        return prior.copy()
+    designs = [np.ones((1, count))] * len(parts.shared) + [parts.breadth] * len(SHAPES)
     leeway = np.r_[np.full(len(parts.shared), _SHARE_LEEWAY), np.ravel(_SHAPE_LEEWAY)]
-    return fitted(parts.given, designs, outcomes, prior, looser * leeway, prior, rounds)
+    return fitted(parts.given, designs, outcomes, prior, leeway, prior)

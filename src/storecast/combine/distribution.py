@@ -14,8 +14,9 @@ _SKEWS = np.linspace(0, 4, 81)
 _SCORES = np.linspace(-6, 6, 121)
 _LEVELS = np.array([0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.96, 0.99])[:, None]
 """What a fit is judged at, whichever levels are asked for."""
+_ROUNDS = 7
 _STEP = 0.02
-_LONGEST_STEP = 0.7
+_LONGEST_STEP = 1.2
 
 
 class Demand(NamedTuple):
@@ -71,17 +72,15 @@ class Outcomes(NamedTuple):
     actual: Array
     floor: Array
     """Below it, one outcome is as good as another."""
-    unit: Array
-    """About the size of the error."""
     weight: Array
-    """How many independent cases each is worth."""
+    """Its say against the prior. About 7 makes it count as one independent case."""
 
     @classmethod
-    def of(cls, actual: Array, whole: Array, unit: Array, weight: Array, allow_negative: bool) -> "Outcomes":
+    def of(cls, actual: Array, whole: Array, weight: Array, allow_negative: bool) -> "Outcomes":
         """A count is spread over the numbers that round to it, as its quantiles are rounded afterwards."""
         spread = actual + whole * np.random.default_rng(0).uniform(-0.5, 0.5, len(actual))
         floor = np.full(len(actual), -np.inf) if allow_negative else 0.5 * whole
-        return cls(np.maximum(spread, floor), floor, unit, weight)
+        return cls(np.maximum(spread, floor), floor, weight)
 
 
 def fitted(
@@ -91,13 +90,12 @@ def fitted(
     prior: Array,
     leeway: Array,
     start: Array,
-    rounds: int = 6,
 ) -> Array:
     """The coefficients with the least pinball loss, each held to its `prior` by a deviation of `leeway`.
 
     Each design is [feature, case]. It takes the next coefficients, and gives one of the inputs of `demand`.
     """
-    scores, (actual, floor, unit, weight) = ndtri(_LEVELS), outcomes
+    scores, (actual, floor, weight) = ndtri(_LEVELS), outcomes
     density = np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
     # The loss is smaller in the tails, which would otherwise have no say.
     weight = weight / np.sqrt(density) / len(_LEVELS)
@@ -107,17 +105,17 @@ def fitted(
     def inputs(values: Array) -> list[Array]:
         return [values[owner == n] @ design for n, design in enumerate(designs)]
 
-    for done in range(rounds):
+    for done in range(_ROUNDS):
         now = inputs(coefficients)
         current = demand(now)
-        quantiles = current.at(scores)
+        quantiles, unit = current.at(scores), current.deviation
         moved = [
             demand([x + _STEP * (n == k) for k, x in enumerate(now)]).at(scores) for n in range(len(now))
         ]
         slopes = (np.stack(moved) - quantiles) * (quantiles > floor) / (_STEP * unit)
         pull = (slopes * (weight * (_LEVELS - (actual <= quantiles)))).sum(axis=1)
-        width = np.maximum((current.at(scores + _STEP) - quantiles) / _STEP, 0.2 * current.deviation) / unit
-        slopes *= np.sqrt(weight * density / np.maximum(width, 0.05))
+        width = np.maximum((current.at(scores + _STEP) - quantiles) / _STEP, 0.2 * unit) / unit
+        slopes *= np.sqrt(weight * density / width)
         jacobian = (slopes[owner] * features[:, None]).reshape(len(features), -1)
         step = np.linalg.solve(
             jacobian @ jacobian.T + np.diag(leeway**-2.0),
@@ -125,5 +123,5 @@ def fitted(
         )
         # The loss has corners, which full steps would jump to and fro across.
         longest = max(float(np.abs(change).mean()) for change in inputs(step))
-        coefficients += step * min(1 if done < rounds - 2 else 0.5, _LONGEST_STEP / (longest + 1e-12))
+        coefficients += step * min(1 if done < _ROUNDS - 2 else 0.5, _LONGEST_STEP / (longest + 1e-12))
     return coefficients

@@ -31,6 +31,8 @@ class _Record(NamedTuple):
     own: Array
     """[series] `ranges.own_errors`."""
     coefficients: Array
+    fickle: float = 0.0
+    """See `ranges.evened`."""
 
 
 @dataclass(frozen=True)
@@ -93,14 +95,22 @@ class Errors:
         sizes = ranges.error_sizes(past, actuals)
         own[rows], by_the_rest = ranges.own_errors(sizes)
         past = [cells.knowing(errors) for cells, errors in zip(past, by_the_rest, strict=True)]
-        sample = ranges.sample(ranges.evened(past, sizes), actuals, self.allow_negative)
-        coefficients = ranges.calibrated(*sample, ranges.lasting_bias(past, actuals))
-        return _Record(rows, [cells.demand(coefficients) for cells in past], actuals, own, coefficients)
+        even, fickle = ranges.evened(past, sizes)
+        sample = ranges.sample(even, actuals, self.allow_negative, ranges.trusted(fickle))
+        found = ranges.calibrated(*sample, ranges.lasting_bias(past, actuals))
+        return _Record(
+            rows, [each.demand(found) for each in past], actuals, own, ranges.cautious(found, fickle), fickle
+        )
 
     @cached_property
     def _shares(self) -> Array:
-        rows, past, actuals, *_ = self._record
+        rows, past, actuals, *_, fickle = self._record
+        prior = self.shocks.prior
         if not past:
-            return self.shocks.prior
-        sample = self.shocks.take(rows).sample(past, actuals, self.allow_negative)
-        return covariance.calibrated(*sample, self.shocks.prior)
+            return prior
+        sample = self.shocks.take(rows).sample(past, actuals, self.allow_negative, ranges.trusted(fickle))
+        found = covariance.calibrated(*sample, prior)
+        # Orders rest on how long a series' errors last.
+        own = slice(len(covariance.SHARES["series"]))
+        found[own] += ranges.distrust(fickle) * np.maximum(prior - found, 0)[own]
+        return found

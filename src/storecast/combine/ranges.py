@@ -15,6 +15,11 @@ _CELLS_A_CASE = 2
 _CASES_A_REHEARSAL = 150
 """However many series there are, those of one rehearsal share its luck."""
 _LEAST_CHANGE = 0.005
+_FICKLE = 0.25
+"""How far, in logs, the size of one rehearsal's errors is taken to be from that of the next."""
+_STEADY = 0.05
+"""Rehearsals that differ by no more than this are as good as alike."""
+_MOST_TRUST = 12
 _USUAL_ERROR = 0.7
 _WILD = 6
 """In deviations. A larger error says no more about the size of the others."""
@@ -22,8 +27,8 @@ _ODD = 0.4
 """The most, in logs, that a rehearsal counts as differing from the median one."""
 
 # What each trait adds to each part of `Demand`, before the rehearsals have their say, and how far they may move it.
-# The mean and the deviation are in logs. `python -m benchmarks.sums --priors` prints the first figures anew.
-_TERMS: dict[str, dict[str, tuple[float, float]]] = {
+# The mean and the deviation are in logs. `python -m benchmarks.priors` fits the first figures anew.
+TERMS: dict[str, dict[str, tuple[float, float]]] = {
     "mean": {
         "bias": (0.0, 0.001),
         "unsold": (-1.17, 0.2),
@@ -34,6 +39,7 @@ _TERMS: dict[str, dict[str, tuple[float, float]]] = {
     "deviation": {
         "one": (-0.07, 0.3),
         "thin": (-0.1, 0.2),
+        "clumps": (-0.05, 0.15),
         "noise": (0.95, 0.1),
         "noise lately": (-0.15, 0.1),
         "lumps": (0.05, 0.1),
@@ -47,11 +53,12 @@ _TERMS: dict[str, dict[str, tuple[float, float]]] = {
         "young": (0.49, 0.2),
         "own errors": (0.28, 0.1),
     },
-    "skew": {"one": (1.19, 0.2), "zeros": (-0.63, 0.2)},
+    "skew": {"one": (1.0, 0.1), "bulk": (0.19, 0.2), "zeros": (-0.63, 0.2)},
     "lower_tail": {"bulk": (0.16, 0.1)},
     "upper_tail": {"bulk": (0.1, 0.15)},
 }
-PRIOR, _LEEWAY = np.array([figures for terms in _TERMS.values() for figures in terms.values()]).T
+PRIOR, _LEEWAY = np.array([figures for terms in TERMS.values() for figures in terms.values()]).T
+_WIDTH, _UPPER_TAIL = len(TERMS["mean"]), -1
 
 
 def floored(values: Array, allow_negative: bool) -> Array:
@@ -125,6 +132,7 @@ class Cells:
             "young": 1 - np.sqrt(habits.seen[:, None]),
         }
         traits = {name: bulk * values for name, values in traits.items()} | {"thin": thin, "bulk": bulk}
+        traits["clumps"] = thin * np.log(np.clip(clumps, 0.5, 10))
         traits |= {"one": np.ones((1, 1)), "bias": np.ones((1, 1)), "own errors": np.zeros((1, 1))}
         scale = scale * (clumps / scale) ** (thin / 2) * sells * (size > 0)
         return cls(centre, scale, whole, median * (1 - hidden) * (forecast > 0), traits)
@@ -135,7 +143,7 @@ class Cells:
     def demand(self, coefficients: Array) -> Demand:
         each = iter(coefficients)
         return self.given(
-            [sum((next(each) * self.traits[name] for name in t), np.zeros(())) for t in _TERMS.values()]
+            [sum((next(each) * self.traits[name] for name in t), np.zeros(())) for t in TERMS.values()]
         )
 
     def given(self, inputs: list[Array]) -> Demand:
@@ -151,7 +159,9 @@ class Cells:
         return Demand(centre + self.median * gap, deviation, skew, lower, upper, self.whole)
 
 
-def sample(past: Sequence[Cells], actuals: Sequence[Array], allow_negative: bool) -> tuple[Cells, Outcomes]:
+def sample(
+    past: Sequence[Cells], actuals: Sequence[Array], allow_negative: bool, trust: float = 1
+) -> tuple[Cells, Outcomes]:
     """Some of the rehearsals' cells, in one row."""
     units = [cells.demand(PRIOR).deviation for cells in past]
     known = np.flatnonzero(~np.isnan(actuals) & (np.array(units) > 0))
@@ -166,22 +176,17 @@ def sample(past: Sequence[Cells], actuals: Sequence[Array], allow_negative: bool
         *(picked([getattr(each, name) for each in past]) for name in ("centre", "scale", "whole", "median")),
         {name: picked([each.traits[name] for each in past]) for name in past[0].traits},  # type: ignore[call-arg]
     )
-    unit = picked(units)
     cases = 1 / (_CELLS_A_CASE / max(len(drawn), 1) + 1 / (_CASES_A_REHEARSAL * len(past)))
     # Between an equal say and the say by size that a chain's loss gives.
-    weight = np.sqrt(unit)
-    outcomes = Outcomes.of(
-        picked(actuals), cells.whole, unit, divide(cases * weight, weight.sum()), allow_negative
-    )
-    return cells, outcomes
+    weight = np.sqrt(picked(units))
+    weight = divide(trust * cases * weight, weight.sum())
+    return cells, Outcomes.of(picked(actuals), cells.whole, weight, allow_negative)
 
 
-def calibrated(
-    cells: Cells, outcomes: Outcomes, bias: float = 0.0, leeway: Array = _LEEWAY, rounds: int = 6
-) -> Array:
+def calibrated(cells: Cells, outcomes: Outcomes, bias: float = 0.0, looser: float = 1) -> Array:
     if not len(outcomes.actual):
         return np.asarray(PRIOR)
-    designs = [np.stack([cells.traits[name] for name in terms]) for terms in _TERMS.values()]
+    designs = [np.stack([cells.traits[name] for name in terms]) for terms in TERMS.values()]
     prior = np.r_[bias, PRIOR[1:]]
     # From far off the fit is slow, so it starts with errors of about the right size.
     guess, start = cells.demand(prior), prior.copy()
@@ -189,9 +194,8 @@ def calibrated(
         np.abs(outcomes.actual - np.maximum(guess.mean, outcomes.floor)) / guess.deviation, _WILD
     )
     size = np.average(errors, weights=outcomes.weight) / _USUAL_ERROR + 0.02
-    start[len(_TERMS["mean"])] += np.log(size)
-    outcomes = outcomes._replace(unit=outcomes.unit * size)
-    return fitted(cells.given, designs, outcomes, prior, leeway, start, rounds)
+    start[_WIDTH] += np.log(size)
+    return fitted(cells.given, designs, outcomes, prior, looser * _LEEWAY, start)
 
 
 def lasting_bias(past: Sequence[Cells], actuals: Sequence[Array]) -> float:
@@ -215,15 +219,39 @@ def error_sizes(past: Sequence[Cells], actuals: Sequence[Array]) -> Array:
     return known_mean(np.minimum(errors, _WILD))
 
 
-def evened(past: Sequence[Cells], sizes: Array) -> list[Cells]:
-    """With scales that make each rehearsal a usual one, so that one with Christmas in it widens no other season.
+def evened(past: Sequence[Cells], sizes: Array) -> tuple[list[Cells], float]:
+    """With scales that make each rehearsal a usual one, and the deviation of their errors' sizes, in logs.
 
-    Later rehearsals count more in what is usual, since their model had nearly the history that it has now.
+    So one with Christmas in it widens no other season. Later rehearsals count more in what is usual, since their
+    model had nearly the history that it has now.
     """
     logs = np.log(fill(known_mean(sizes), 1) + 1e-3)
-    middle = np.median(logs)
-    usual = np.average(np.clip(logs, middle - _ODD, middle + _ODD), weights=np.arange(len(past)) + 1)
-    return [replace(x, scale=x.scale * np.exp(own - usual)) for x, own in zip(past, logs, strict=True)]
+    tame = np.clip(logs, np.median(logs) - _ODD, np.median(logs) + _ODD)
+    usual = np.average(tame, weights=np.arange(len(past)) + 1)
+    even = [replace(x, scale=x.scale * np.exp(own - usual)) for x, own in zip(past, logs, strict=True)]
+    return even, float(np.sqrt(tame.var() + (_FICKLE / len(past) ** 1.5) ** 2))
+
+
+def trusted(fickle: float) -> float:
+    """How many times more rehearsals count where their errors are all of one size."""
+    return 1 + _MOST_TRUST / (1 + (fickle / _STEADY) ** 2)
+
+
+def distrust(fickle: float) -> float:
+    """The share of what rehearsals would take off a range that is kept on it."""
+    return float(np.clip(5 * (fickle - _STEADY), 0, 0.8))
+
+
+def cautious(coefficients: Array, fickle: float) -> Array:
+    """The more that rehearsals differed, the less they may narrow a range, and the longer its upper tail.
+
+    A few of them seldom hold the promotion that the model will get wrong.
+    """
+    wary, doubt = coefficients.copy(), max(fickle - _STEADY, 0)
+    narrowed = np.clip(PRIOR[_WIDTH] - coefficients[_WIDTH], 0, _ODD + 0.1)
+    wary[_WIDTH] += 0.2 * doubt + narrowed * distrust(fickle)
+    wary[_UPPER_TAIL] += doubt * (0.2 + 2 * narrowed)
+    return wary
 
 
 def own_errors(sizes: Array) -> tuple[Array, Array]:

@@ -28,7 +28,10 @@ def corrections(plan: Plan, name: str, window: Window, rehearsed: Array) -> Arra
         return 1.0
     hierarchy, state = plan.request.dataset.hierarchy, plan.states[window]
     codes = hierarchy.by(*upper_level(hierarchy)).codes
-    counted = ~np.isin(state.status, ENDED) & ~np.asarray(state.lent)
+    # A series that is only planned is in no sum's history.
+    counted = ~np.isin(state.status, ENDED) & ~np.isnan(plan.request.dataset.sales[:, : window.history]).all(
+        axis=1
+    )
     below = fill(Combiner(plan, ordinary=True).blended(name, window)[1]) * counted[:, None] * ~state.resting
     rehearsed_above, above = Combiner(plan.upper, ordinary=True).blended(name, window)
     usable = _complete(plan, window, codes, below.mean(axis=1))

@@ -78,7 +78,7 @@ class Shocks:
     def prior(self) -> Array:
         levels = len(self.sharers) - 2
         shared = np.tile(SHARES["level"], levels) - np.log(max(levels, 1))
-        return np.r_[SHARES["series"], shared, SHARES["chain"], np.ravel(SHAPES)]
+        return np.concatenate([SHARES["series"], shared, SHARES["chain"], np.ravel(SHAPES)])
 
     def parts(self, cells: Demand, groups: Array, weights: Array, spans: Array) -> Parts:
         """[group, span]. `groups` is [series] codes, `weights` [series, lead] and `spans` [span, lead] shares."""

@@ -222,8 +222,8 @@ def error_sizes(past: Sequence[Cells], actuals: Sequence[Array]) -> Array:
 def evened(past: Sequence[Cells], sizes: Array) -> tuple[list[Cells], float]:
     """With scales that make each rehearsal a usual one, and the deviation of their errors' sizes, in logs.
 
-    So one with Christmas in it does not set the range of other seasons. Later rehearsals count more in what is usual, since their
-    model had nearly the history that it has now.
+    So one with Christmas in it does not set the range of other seasons. Later rehearsals count more in what is
+    usual, since their model had nearly the history that it has now.
     """
     logs = np.log(fill(known_mean(sizes), 1) + 1e-3)
     tame = np.clip(logs, np.median(logs) - _ODD, np.median(logs) + _ODD)

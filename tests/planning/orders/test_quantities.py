@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import storecast
@@ -65,6 +65,9 @@ def test_the_window_starts_after_the_as_of_date_even_inside_a_week():
 
 
 @given(st.floats(-50, 500), st.sampled_from([0.1, 1, 6, 12]), st.integers(0, 40))
+@example(0.5, 6, 20)
+@example(0.3, 0.1, 0)
+@example(0, 6, 20)
 def test_an_order_is_the_fewest_packs_that_meet_the_need_and_the_minimum(need, pack, minimum):
     order = float(in_packs(np.array(need := round(need, 1)), np.array(pack), np.array(minimum)))
     assert order / pack == pytest.approx(round(order / pack))

@@ -20,7 +20,7 @@ from benchmarks.measure import print_table
 from storecast.engine import plan
 from storecast.features import drivers
 from storecast.models import auto
-from storecast.models.auto import decomposition, effects, recent, shares
+from storecast.models.auto import blending, decomposition, effects, recent
 from storecast.panel import quiet
 from storecast.panel.cleaning import Cleaned
 
@@ -39,8 +39,7 @@ AFTER_FITTING: dict[str, Callable[[], AbstractContextManager[object]]] = {
     "the direct trees": lambda: _only(0, 1, 0),
     "the residual trees": lambda: _only(0, 0, 2),
     "both sets of trees": lambda: _only(0),
-    "shares from rehearsals": lambda: patch.object(shares, "_TRUST", 0),
-    "shares by kind of series": lambda: patch.object(shares, "_SERIES_OF_A_KIND", np.inf),
+    "shares from rehearsals": lambda: patch.object(blending, "_TRUST", 0),
 }
 IN_FITTING: dict[str, Callable[[], AbstractContextManager[object]]] = {
     "cleaning": lambda: patch.object(

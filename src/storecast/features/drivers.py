@@ -172,7 +172,8 @@ class _Plan:
         scaled = np.clip((values - centre) / np.float32(2 * spread), -8, 8) if spread > 1e-6 else 0 * values
         change = scaled - self._usual(scaled)
         self.found.linear[term] = _narrowed(scaled)
-        if not term.price:
+        # Trees would know single weeks by their prices, so they see only the effect of what acts in proportion.
+        if not (term.price or proportional):
             name = term.driver
             self.found.context |= {name: _narrowed(values), f"{name} against the usual": _narrowed(change)}
         if not shared:
@@ -196,8 +197,6 @@ class _Plan:
         count = np.bincount(stores)[stores, None].astype(np.float32)
         others = fill(divide(group_sums(values, stores)[stores] - values, count - 1))
         self.found.linear[Term(NEIGHBOURS, term.driver, term.price)] = 2 * others
-        if not term.price:
-            self.found.context[f"{term.driver} of the store's others"] = others
 
 
 def _narrowed(column: Array) -> Array:

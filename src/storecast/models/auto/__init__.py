@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
 from storecast.config.metrics import METRICS, MetricName
-from storecast.models.auto.shares import shares
+from storecast.models.auto.blending import shares
 from storecast.models.base import Blend, Forecaster, Model, Partition, Prediction, State
 from storecast.models.pretrained.chronos import Chronos
 from storecast.numerics.arrays import Array
@@ -94,7 +94,7 @@ class Auto(Blend):
         aim = METRICS[self.metric].aim
         first = np.r_[(1 - _PRETRAINED) * _FIRST_SHARES, _PRETRAINED] if self.pretrained else _FIRST_SHARES
         chosen = shares(forecasts, actual, weight, first, aim.centre == "mean")
-        blended = np.einsum("sm,msc->sc", chosen, forecasts)
+        blended = np.tensordot(chosen, forecasts, 1)
         sold = actual[~np.isnan(actual)]
         # The median of whole units is a whole number.
         whole = aim.centre == "median" and not aim.caution and len(sold) and (sold % 1 == 0).all()

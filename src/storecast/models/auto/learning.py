@@ -16,10 +16,11 @@ from storecast.panel.panel import Panel
 
 _FEWEST_FOR_TREES = 500
 _DIRECT = Kind(reach=7, leaf_size=100, feature_share=0.4)
-_RESIDUAL = Kind(reach=3, leaf_size=250, feature_share=0.2)
+_RESIDUAL = Kind(reach=2, leaf_size=300, feature_share=0.2)
 """Less is left for these to find. Offered few features at a time, they cannot learn single dates by heart."""
+
 _STRIKING = 2
-"""Deviations of its noise by which the season and holidays move a period when the direct trees have half their say.
+"""Deviations of its noise by which the season, holidays and plans move a period when the direct trees have half their say.
 They have seen few such periods, where the structural member has read them from the calendar."""
 _FIRST_YEAR_SAY = 0.3
 """That of the direct trees while there is one year of season, and no second year to learn its use from."""
@@ -44,7 +45,11 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
     parts[SEASON] += frame.season[:, panel.history :]
     swing = rows.at_period(frame.season) - rows.at_origin(memory.mean(frame.season))
     one_year = bool(frame.readings) and not seasoned(panel)
-    say = 1 / (1 + ((coming(swing) + parts[HOLIDAYS]) / (_STRIKING * frame.noise[:, None])) ** 2)
+    # A plan's usual swing, from its low to its high. Its coming one would let a price move the forecast through this.
+    planning = 3 * frame.plan[:, : panel.history].std(axis=1, keepdims=True)
+    say = 1 / (
+        1 + ((coming(swing) + parts[HOLIDAYS]) ** 2 + planning**2) / (_STRIKING * frame.noise[:, None]) ** 2
+    )
 
     sales = np.maximum(np.exp(frame.logs) - frame.shift[:, None], 0) * (panel.sales != 0)
     level, features = recent_features(panel, frame, rows, memory, sales / np.exp(frame.plan))

@@ -172,10 +172,10 @@ def sample(
         each = (np.broadcast_to(matrix, actuals[0].shape) for matrix in matrices)
         return np.concatenate([x[rows[which == n], leads[which == n]] for n, x in enumerate(each)])
 
-    cells = Cells(
-        *(picked([getattr(each, name) for each in past]) for name in ("centre", "scale", "whole", "median")),
-        {name: picked([each.traits[name] for each in past]) for name in past[0].traits},  # type: ignore[call-arg]
-    )
+    fields = zip(*((x.centre, x.scale, x.whole, x.median) for x in past), strict=True)
+    centre, scale, whole, median = map(picked, fields)
+    traits = {name: picked([each.traits[name] for each in past]) for name in past[0].traits}
+    cells = Cells(centre, scale, whole, median, traits)
     cases = 1 / (_CELLS_A_CASE / max(len(drawn), 1) + 1 / (_CASES_A_REHEARSAL * len(past)))
     # Between an equal say and the say by size that a chain's loss gives.
     weight = np.sqrt(picked(units))

@@ -43,14 +43,15 @@ class Habits(NamedTuple):
         year = year.astype(np.float32)
         sold, change = np.abs(year), np.abs(year[:, week:] - year[:, :-week])
         runs = known_mean(year[:, year.shape[1] % run :].reshape(len(year), year.shape[1] // run, run))
-        return cls(
+        means = [
             *_faded(sold, short, long, 2 * long),
             *_faded(change, short, long),
-            np.sqrt(*_faded(np.square(change, dtype=np.float64), 2 * long)),
+            np.sqrt(_faded(np.square(change, dtype=np.float64), 2 * long)[0]),
             *_faded(np.abs(np.diff(runs)), 2 * long / run),
             *_faded(np.where(np.isnan(year), year, year == 0), long),
             (~np.isnan(year)).sum(axis=1) / periods.year,
-        )
+        ]
+        return cls(*means)
 
 
 def _faded(values: Array, *half_lives: float) -> Array:

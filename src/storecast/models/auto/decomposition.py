@@ -12,7 +12,7 @@ from storecast.numerics.arrays import Array, dense_codes, fill, known_mean
 from storecast.panel.dataset import padded
 from storecast.panel.panel import Panel
 
-_LEAST_SHIFT = 0.3
+_LEAST_SHIFT = 0.25
 """Of a series' mean. With less, a few nearly empty periods decide its level and its effects."""
 _UNLIKELY_WAIT = 5
 """Times its usual wait for a sale, which happens by chance less than once in a hundred."""

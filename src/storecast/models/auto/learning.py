@@ -15,13 +15,13 @@ from storecast.numerics.arrays import Array
 from storecast.panel.panel import Panel
 
 _FEWEST_FOR_TREES = 500
-_DIRECT = Kind(reach=7, leaf_size=100, feature_share=0.4)
+_DIRECT = Kind(reach=10, leaf_size=50, feature_share=0.5)
 _RESIDUAL = Kind(reach=2, leaf_size=300, feature_share=0.2)
 """Less is left for these to find. Offered few features at a time, they cannot learn single dates by heart."""
 
 _STRIKING = 2
-"""Deviations of its noise by which the season, holidays and plans move a period when the direct trees have half their say.
-They have seen few such periods, where the structural member has read them from the calendar."""
+"""Where the season, holidays and plans move a period by this many deviations of its noise, the direct trees have half
+their say. They have seen few such periods, whereas the structural member reads them from the calendar."""
 _FIRST_YEAR_SAY = 0.3
 """That of the direct trees while there is one year of season, and no second year to learn its use from."""
 _NOISIEST = 0.6

@@ -13,10 +13,11 @@ from storecast.models.auto.pooling import peer_means
 from storecast.numerics.arrays import Array, known_mean, last_true, moving_mean
 from storecast.panel.panel import Panel
 
-_YEARS = 3
+_YEARS = 2
+"""A third told the trees nothing more."""
 _LEAST_LEVEL = 0.01
 """Of a series' mean sales: one that has been silent still has a unit to be forecast in."""
-_AROUND = {"daily": (7, 21), "weekly": (1, 5), "monthly": (1, 3)}
+_AROUND = {"daily": (3, 15), "weekly": (1, 3), "monthly": (1, 3)}
 """The periods that an earlier year is read over: closely, and broadly."""
 
 

@@ -83,7 +83,7 @@ def shapes() -> None:
     with tempfile.TemporaryDirectory() as folder:
         configs = [write_chain(Path(tempfile.mkdtemp(dir=folder)), *shape) for shape in SHAPES.values()]
         # An ensemble, of which forest_svm is one, takes the sum of its members' times.
-        models = [name for name in MODELS if name not in ("ensemble", "forest_svm")]
+        models = [name for name in MODELS if name not in ("ensemble", "forest_svm", "chronos")]
         print_table(
             ("API, seconds", *SHAPES), ([name, *(timed(c, name) for c in configs)] for name in models)
         )

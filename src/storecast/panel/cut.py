@@ -96,7 +96,7 @@ def cut(dataset: Dataset, window: Window, short: int = SHORT) -> Cut:
 
 
 def _status(dataset: Dataset, window: Window, past: Array, short: int) -> tuple[Array, Array]:
-    """[series] `Status`, and [series, period] `Quiet.resting`."""
+    """[series] `Status`, and [series, period] bool: out of season or, in the horizon, a day off."""
     known = ~np.isnan(past)
     # A silence says nothing while the series is closed, out of stock or excluded, or while no series has a row.
     could_sell = np.repeat(known.any(axis=0, keepdims=True), len(past), axis=0)
@@ -106,14 +106,17 @@ def _status(dataset: Dataset, window: Window, past: Array, short: int) -> tuple[
     if stated is not None:
         could_sell &= stated[:, : window.history] != 0
     found = quiet(past, could_sell, dataset.periods, window.horizon)
-    ended, resting = found.ended, found.resting
+    ended, resting, day_off = found.ended, found.resting, found.day_off
     if stated is not None:
         opens = stated == 1
         silent = np.arange(window.history) >= window.history - found.silence[:, None]
-        # In a backtest, a row that says "open" is news only where the silence had no such rows.
-        news = (window.width > dataset.length) | ~(opens[:, : window.history] & silent).any(axis=1)
+        # A plan that says "open" is news only where the silence had no such rows.
+        news = ~(opens[:, : window.history] & silent).any(axis=1)
         ended = ended & ~(news & opens[:, window.ahead].any(axis=1))
-        resting[:, window.ahead] &= ~(opens[:, window.ahead] & (window.width > dataset.length))
+        # Where days off have no rows, only a plan may say that one is open: a later sales row must not.
+        told = (window.width > dataset.length) | (stated[:, : window.history] == 0).any(axis=1, keepdims=True)
+        day_off = day_off & ~(told & opens[:, window.ahead])
+    resting[:, window.ahead] |= day_off
     count = known.sum(axis=1)
     cases = [count == 0, ended & found.for_a_year, ended, count <= short]
     kinds = [Status.NEW, Status.STOPPED, Status.QUIET, Status.SHORT]

@@ -30,7 +30,9 @@ class Quiet:
     silence: Array
     """[series] the periods since the last sale."""
     resting: Array
-    """[series, period] bool, over the history and the horizon: out of season, or a weekday that never has a row."""
+    """[series, period] bool, over the history and the horizon: out of season."""
+    day_off: Array
+    """[series, lead] bool: a weekday that never has a row."""
 
 
 def quiet(demand: Array, could_sell: Array, periods: Periods, horizon: int) -> Quiet:
@@ -78,10 +80,11 @@ def quiet(demand: Array, could_sell: Array, periods: Periods, horizon: int) -> Q
         years = np.round(np.ceil((ahead - history + 1) / periods.year) * 365.25 / periods.days).astype(int)
         past = from_blocks(off[rows], size, history)
         resting[rows] = np.hstack([past, past[:, np.clip(ahead - years, 0, history - 1)]])
+    day_off = np.zeros((len(demand), horizon), bool)
     if size > 1:
-        resting[:, history:] |= _never_on(demand, periods)[:, np.arange(history, history + horizon) % size]
+        day_off = _never_on(demand, periods)[:, np.arange(history, history + horizon) % size]
     silence = np.minimum((sold.shape[1] - 1 - last[:, -1]) * size, history)
-    return Quiet((ended & (for_a_year | ~seasonal)) | unsold, for_a_year | unsold, silence, resting)
+    return Quiet((ended & (for_a_year | ~seasonal)) | unsold, for_a_year | unsold, silence, resting, day_off)
 
 
 def _comeback(amounts: Array, overdue: Array, age: Array, life: Array, last: Array, days: float) -> Array:

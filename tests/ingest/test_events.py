@@ -87,3 +87,11 @@ def test_a_store_with_no_region_keeps_the_countrys_days(tmp_path):
     dataset = load(tmp_path, in_regions("SCT", ""), country="GB-ENG", region="state")
     assert regions_of(dataset, date(2024, 8, 26)) == [""]
     assert "Use GB, GB-ENG" in refusal(tmp_path, CLEAN, country="GB-XX")
+
+
+@pytest.mark.parametrize(
+    ("country", "reckoning"),
+    [("US", "western"), ("GB", "western"), ("GR", "orthodox"), ("JP", None), ("SA", None)],
+)
+def test_easter_follows_the_countrys_own_reckoning(country, reckoning, tmp_path):
+    assert load(tmp_path, CLEAN, country=country).easter == reckoning

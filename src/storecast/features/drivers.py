@@ -18,10 +18,15 @@ from storecast.panel.panel import Panel
 
 SEASON, WEEKDAY, HOLIDAYS, NEIGHBOURS = "season", "weekday", "holidays", "the store's other series"
 _MOST_LEVELS = 8
+"""Of a text column, the commonest. Each costs a matrix, and the trees still see the rest."""
 _MOST_INTERACTING = 3
+"""Known columns, the first ones. Their pairs grow with the square."""
 _USUAL_DAYS = 182
+"""Long enough to outweigh any one promotion, and short enough to follow a new list price."""
 _NEAR_DAYS = 28
+"""A promotion or a closure is taken to reach no further."""
 _LONG_CLOSURE_DAYS = 7
+"""A refit, as against a holiday."""
 
 
 class Term(NamedTuple):

@@ -10,7 +10,9 @@ Span = tuple[int, int]
 """The first and the last day, counted from an event."""
 
 _MOST_NAMES = 14
+"""Enough for most countries' public holidays."""
 _MOST_REGIONAL_NAMES = 3
+"""Few, since each of their columns is a matrix."""
 _AROUND_EVENT: dict[str, tuple[Span, ...]] = {
     "daily": ((-6, -2), (-1, -1), (0, 0), (1, 1)),
     "weekly": ((-6, -1), (0, 1)),

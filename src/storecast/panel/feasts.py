@@ -15,8 +15,11 @@ RUN_UP_DAYS, LULL_DAYS = 30, 13
 """How far a feast reaches: the month of Ramadan before it, and the fortnight of Chinese New Year after."""
 _STEADY_DAYS = 8  # The fourth Thursday of a month strays by up to a week, and is still found by the calendar.
 _ONE_FEAST_DAYS = 7
+"""Days off that lie this close together are one feast."""
 _LONG_DAYS = 3
+"""A feast with this many days off has a run-up of its own."""
 _YEARLY_DAYS = (300, 400)
+"""The shortest and longest gap between two dates of a yearly feast, lunar ones included."""
 
 
 @dataclass(frozen=True)

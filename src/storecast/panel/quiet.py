@@ -13,12 +13,15 @@ _YEAR_DAYS = 371  # 53 weeks, so that a line which sells once a year has not sto
 _CHANCE = 0.001
 """A silence is overdue once one as long would be this rare, at the series' own rate of sales."""
 _AHEAD_DAYS = 91
+"""Fixed, so that whether a line has ended does not depend on the horizon."""
 _COMEBACK = 0.5
 """An overdue series has ended if those like it went on to sell less than this share of what they had."""
 _OFF_SEASON_DAYS = 91
+"""Anything shorter may be a stock-out."""
 _SAME_SEASON = 0.8
 """The share of a seasonal line's silent weeks that two years have in common."""
 _FEWEST_WEEKS = 8
+"""That a series must have had rows on other weekdays before a missing one is a day off."""
 
 
 @dataclass(frozen=True)

@@ -123,3 +123,21 @@ def test_the_price_is_read_only_when_it_is_named():
     priced = replace(make_dataset("monthly", 1), price="promo")
     np.testing.assert_array_equal(predicted(priced), predicted(priced, known=[]))
     assert (predicted(priced) != predicted(priced, known=["promo"])).any()
+
+
+@needs_extra
+def test_auto_takes_it_as_a_member_on_request(tmp_path):
+    dataset = make_dataset("weekly", 1)
+    as_of = dataset.periods.last_day(dataset.length - 6)
+    plain, joined = (
+        forecast_tables(dataset, config, tmp_path, as_of)["forecasts"]["forecast"].to_numpy()
+        for config in (
+            make_config(["auto"], 6, {"models": {"auto": {"pretrained": on}}}) for on in (False, True)
+        )
+    )
+    assert not np.allclose(plain, joined, rtol=1e-3)
+    assert joined == pytest.approx(dataset.sales[:, -6:].ravel(), rel=0.25)
+    with pytest.raises(InputError, match="nowhere"):
+        make_config(
+            ["auto"], 6, {"models": {"auto": {"pretrained": True, "weights": str(tmp_path / "nowhere")}}}
+        )

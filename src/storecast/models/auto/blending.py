@@ -10,6 +10,7 @@ from storecast.numerics.arrays import Array
 _STEPS = 6
 """Shares are tried in sixths, which is finer than four rehearsals can tell apart."""
 _JUDGED_CELLS = 20_000
+"""Plenty to choose among a few dozen candidates."""
 _TRUST = 0.25
 """Four rehearsals are few, so the shares go only this far from the first ones to those that did best in them."""
 

@@ -15,7 +15,9 @@ from storecast.numerics.arrays import Array
 from storecast.panel.panel import Panel
 
 _FEWEST_FOR_TREES = 500
+"""Examples. Fewer fill only a handful of leaves."""
 _DIRECT = Kind(reach=10, leaf_size=50, feature_share=0.5)
+"""These must find the whole forecast from the level, and so go far and split finely."""
 _RESIDUAL = Kind(reach=2, leaf_size=300, feature_share=0.2)
 """Less is left for these to find. Offered few features at a time, they cannot learn single dates by heart."""
 

@@ -11,6 +11,7 @@ _HALF_LIVES = {"daily": (2, 7, 21, 60, 180), "weekly": (0.5, 1.5, 4, 12, 36), "m
 _FEW_SALES = 4
 """A memory with this many of a very slow seller's sales has half the say. A steady seller's has all of it."""
 _WEEKLY_DECAY = 0.88
+"""A weekday's mean then rests on about its last eight weeks."""
 
 
 class Memory:

@@ -16,6 +16,7 @@ from storecast.numerics.arrays import Array, fill
 from storecast.panel.panel import Panel
 
 _FEWEST_EXAMPLES = 30
+"""With fewer than it has weights, the regression is left out."""
 _REACH = 3
 """Gaps are cut off at this many usual errors: what a calm season teaches must not be scaled up to Christmas."""
 _DOUBT_WEEKS = 10
@@ -23,6 +24,7 @@ _DOUBT_WEEKS = 10
 _OWN_LEVEL_DOUBT = 0.01
 """A series' own levels differ from the others', so every series is evidence about them."""
 _ROUNDS = 4
+"""Of reweighting. The fit has settled by then."""
 _LEAST_GAIN = -0.45
 """The two corrections of a plan's effect can never reverse it."""
 

@@ -8,6 +8,7 @@ from storecast.numerics.arrays import Array, fill, known_median, moving_median
 from storecast.panel.cleaning.weeks import Weeks
 
 _DEVIATIONS = 5
+"""Every week of every series is tested, so chance must almost never pass."""
 _LEAST = 0.2
 """In logs: anything smaller is an ordinary good or bad spell, however quiet the series."""
 _LEAST_AGAINST_ONE_YEAR = 0.7

@@ -15,13 +15,17 @@ from storecast.panel.cleaning.weeks import like_periods
 from storecast.panel.panel import Panel
 
 _AROUND_DAYS = 182
+"""Long enough to hold some of a slow seller's sales, and short enough to follow a season."""
 _HIGH = 0.95
 """The quantile of a series' sales, over those around them, that is its usual high."""
 _TIMES_HIGH = 3
+"""Any nearer, and a lumpy series would lose orders that do come again."""
 _FEWEST_SALES = 5
+"""With fewer, nothing is usual yet."""
 _OCCASION = 4
 """How many times higher still a period may be if a known column or a holiday sets it apart."""
 _EVE_DAYS = 7
+"""A yearly peak may come this much sooner or later."""
 
 
 def without_bulk_orders(past: Array, panel: Panel) -> tuple[Array, Array]:

@@ -20,13 +20,16 @@ from storecast.panel.cleaning.weeks import Weeks
 _STRETCH_DAYS = (0, 28, 91, 273)
 """Each of these stretches after a step must differ from each before it, which tells it from a passing spell."""
 _SIZING_DAYS = 182
+"""Either side of a step. Longer would take the series' growth for part of it."""
 _DEVIATIONS = 3.5
+"""Lower than for a disruption, since a step must also pass in every stretch."""
 _SMALLEST, _LARGEST = 0.1, 1.6
 """In logs. More than five times is a launch or an end, and what came before says nothing of the season."""
 _FRESH_DAYS, _FRESH_CAUTION = 91, 1.5
 """A step under a quarter old has not shown that it lasts, and must be that much plainer.
 In one series alone it is more often a promotion or a stock-out, and is left to the level to follow."""
 _MOST_STEPS = 2
+"""In a level. More than that is a wandering level."""
 
 
 def step_factors(weeks: Weeks) -> Array:

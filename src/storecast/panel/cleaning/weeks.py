@@ -20,8 +20,12 @@ from storecast.panel.feasts import LULL_DAYS, RUN_UP_DAYS, days_after, moving_fe
 from storecast.panel.panel import Panel
 
 _YEARS = (-3, -2, -1, 1, 2, 3)
+"""Back and forth. Further ones are another chain by now."""
 _SHIFT = 0.05  # Of the usual sales: keeps the log of an empty week finite.
+_ROUGHLY_KNOWN = 0.4
+"""In logs. A larger effect of the known columns is too rough a guess to judge the rest of the week by."""
 _LEVEL_DAYS = 182
+"""A known column's effect is measured against the level of this long around it."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ class Weeks:
             for values in [column.values[:, : panel.history]]
         ]
         if columns:
-            sales /= np.exp(_explained(sales, columns, max(round(_LEVEL_DAYS / days), 12)))
+            explained = _explained(sales, columns, max(round(_LEVEL_DAYS / days), 12))
+            sales = np.where(np.abs(explained) > _ROUGHLY_KNOWN, np.nan, sales / np.exp(explained))
         levels = {int(c.max()): c for c in map(dense_codes, (panel.store, panel.group, 0 * panel.group))}
         return cls(
             sales, days, like_periods(panel, size), [levels[n] for n in sorted(levels) if n + 1 < len(panel)]

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -36,6 +36,11 @@ class Config(Section):
     gate: GateConfig = Field(default_factory=GateConfig)
     report: ReportConfig = Field(default_factory=ReportConfig)
     export: ExportConfig = Field(default_factory=ExportConfig)
+
+    def trying(self, models: tuple[str, ...], *, ranges: bool) -> Self:
+        """For a run that only compares forecasts. It makes no orders, which would need ranges."""
+        forecast = self.forecast.model_copy(update={"models": models} | ({} if ranges else {"quantiles": ()}))
+        return self.model_copy(update={"forecast": forecast, "orders": OrdersConfig()})
 
 
 Changes = Mapping[str, Mapping[str, Any]]

@@ -61,13 +61,9 @@ class Search:
                 )
             name = f"{model}({', '.join(f'{key} = {toml_value(value)}' for key, value in chosen.items())})"
             candidates[name] = options
-        changes: dict[str, Any] = {"models": tuple(candidates)}
-        if not METRICS[config.forecast.metric].quantiles:
-            changes["quantiles"] = ()
         tables = config.models | {name: {"type": model, **options} for name, options in candidates.items()}
-        tried = config.model_copy(
-            update={"models": tables, "forecast": config.forecast.model_copy(update=changes)}
-        )
+        ranges = bool(METRICS[config.forecast.metric].quantiles)
+        tried = config.trying(tuple(candidates), ranges=ranges).model_copy(update={"models": tables})
         return cls(model, candidates, tried, shuffled)
 
     def table(self, name: str) -> str:

@@ -21,8 +21,7 @@ from storecast.runs.steps import fit_cache
 
 def compare(config: Config, files: Sequence[str]) -> Comparison:
     """Overrides are left out, as they would hide what a plan does. Every file is checked before any fit."""
-    settings = config.forecast.model_copy(update={"quantiles": (), "models": config.forecast.models[:1]})
-    config, files = config.model_copy(update={"forecast": settings}), list(dict.fromkeys(files))
+    config, files = config.trying(config.forecast.models[:1], ranges=False), list(dict.fromkeys(files))
     dataset = replace(load_planned(config, promotions=False), overrides=None)
     requests = [forecast_request(config, with_promotions(dataset, config, file)) for file in (None, *files)]
     plain, *planned = _scenarios(config, requests)

@@ -51,7 +51,9 @@ class Weeks:
         ]
         if columns:
             explained = _explained(sales, columns, max(round(_LEVEL_DAYS / days), 12))
-            sales = np.where(np.abs(explained) > _ROUGHLY_KNOWN, np.nan, sales / np.exp(explained))
+            # Of days, a promotion may also reach into the weeks next to it.
+            rough = moving_mean((np.abs(explained) > _ROUGHLY_KNOWN).astype(np.float32), min(size, 3)) > 0.1
+            sales = np.where(rough, np.nan, sales / np.exp(explained))
         levels = {int(c.max()): c for c in map(dense_codes, (panel.store, panel.group, 0 * panel.group))}
         return cls(
             sales, days, like_periods(panel, size), [levels[n] for n in sorted(levels) if n + 1 < len(panel)]

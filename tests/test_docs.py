@@ -65,8 +65,6 @@ def options_of(name):
 def run(*words):
     plain = ["--no-prefect"] * ("--no-prefect" in options_of(words[0]))
     result = CliRunner().invoke(main, [*words, *plain], catch_exceptions=False)
-    if words[0] in ("compare", "tune") and "[orders] takes safety stock" in result.output:
-        pytest.xfail("compare and tune refuse a config with [orders], such as the demo's")
     assert result.exit_code == 0, f"storecast {shlex.join(words)}\n{result.output}"
 
 

@@ -94,7 +94,7 @@ def test_a_stored_folder_of_format_1_is_listed_scored_and_rolled_back_to(chain):
     chain.run("forecast")
     record = chain.table("latest/track_record")
     assert set(record.select("model", "lead", "count").rows()) == {
-        (model, lead, 8) for model in ("published", "seasonal_naive") for lead in (1, 2)
+        (model, lead, 8) for model in ("published", "statistical", "seasonal_naive") for lead in (1, 2)
     }
     chain.run("rollback")
     assert chain.target() == stored

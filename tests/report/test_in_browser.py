@@ -65,6 +65,7 @@ def test_drill_down_goes_from_chain_to_store_to_series_and_back(visit, weekly):
     page = visit(html)
     page.click("#more")
     stores = forecasts.group_by("store").agg(pl.sum("forecast")).sort("forecast", descending=True)
+    expect(page.locator("#more")).to_be_hidden()
     assert cells(page, "#children", 1) == [f"store {store}" for store in stores["store"]]
     assert cells(page, "#children", 2) == [f"{total:,.0f}" for total in stores["forecast"]]
 

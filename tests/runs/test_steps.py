@@ -189,7 +189,7 @@ def test_a_backfill_gives_the_forecasts_that_runs_on_those_dates_would_have(chai
     assert folds["as_of"].unique().sort().to_list() == [LAST - 6 * WEEK, LAST - 3 * WEEK]
     chain.deliver(weekly_sales().filter(pl.col("week") <= LAST - 3 * WEEK))
     chain.run("forecast")
-    assert_frame_equal(chain.table(), folds.filter(as_of=LAST - 3 * WEEK))
+    assert_frame_equal(chain.table().drop("statistical", "reason"), folds.filter(as_of=LAST - 3 * WEEK))
 
 
 def test_a_backfill_refits_nothing_for_a_new_week_and_only_later_folds_for_a_restated_one(chain):

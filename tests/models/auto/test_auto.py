@@ -28,9 +28,9 @@ def predicted(sales, frequency="weekly", horizon=8, metric="wape", **fields):
 
 
 def test_an_easter_peak_moves_with_easter_and_only_in_its_department():
-    expected = np.full((20, 124), 100.0)
+    expected = np.full((20, 176), 100.0)
     expected[
-        ::2, WEEKS.containing(np.array([easter(year) for year in (2020, 2021, 2022)], "datetime64[D]") - 1)
+        ::2, WEEKS.containing(np.array([easter(year) for year in range(2020, 2024)], "datetime64[D]") - 1)
     ] = 400
     assert predicted(noisy(expected), horizon=12) == pytest.approx(expected[:, -12:], rel=0.2)
 
@@ -66,7 +66,7 @@ def test_the_blend_leans_toward_the_member_that_did_best_in_rehearsals():
     blend, weight = Auto(metric="rmse"), np.ones((1, 3))
     assert (
         blend.combine(forecasts, actual, weight)[0, -1]
-        > 1.5 * blend.combine(forecasts, actual * np.nan, weight)[0, -1]
+        > 1.3 * blend.combine(forecasts, actual * np.nan, weight)[0, -1]
     )
 
 

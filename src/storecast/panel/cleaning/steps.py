@@ -94,7 +94,8 @@ def _each_series(weeks: Weeks, codes: Array, at: Array, size: Array) -> Array:
     doubt = _noise(_excess(jump, weeks), jump) ** 2 * np.sqrt(weeks.span(_STRETCH_DAYS[1]) / spans)
     real = np.maximum(fill(group_means(own**2 - doubt, codes[rows])), 0)[codes[rows]]
     sizes = size.copy()
-    sizes[rows] += fill(own * divide(real, real + doubt))
+    # One that was not on sale on both sides of it had no part in it.
+    sizes[rows] = fill(size[rows] + own * divide(real, real + doubt, 0.0))
     return np.where(np.abs(sizes) > _SMALLEST / 2, np.clip(sizes, -_LARGEST, _LARGEST), 0)
 
 

@@ -5,7 +5,7 @@ function startBudget({ levels, periods, unit, range }) {
   const FOLDED = 15;
   const [chain] = levels;
   const divides = (finer, level) => finer.names.length > level.names.length && level.names.every((name) => finer.names.includes(name));
-  const nameOf = ({ level, row }) => level.names.map((name, at) => `${name} ${level.groups[row][at]}`).join(" · ") || DATA.whole || "Whole chain";
+  const nameOf = ({ level, row }) => level.names.map((name, at) => `${name} ${level.groups[row][at]}`).join(" · ") || DATA.whole;
   const sum = (values) => (values.every(known) ? values.reduce((a, b) => a + b, 0) : NaN);
   const measures = [
     { name: unit.charAt(0).toUpperCase() + unit.slice(1), now: "forecast", then: "last_year" },

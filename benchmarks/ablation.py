@@ -25,6 +25,7 @@ from storecast.panel import quiet
 from storecast.panel.cleaning import Cleaned
 
 SIMPLER = ("seasonal_naive", "mean", "croston", "linear", "svd_linear", "trend_profile", "svd_stl", "ets")
+TOO_MANY_FOR_ETS = ("walmart", "rossmann", "fev_walmart", "fev_rossmann")
 _BLEND = auto.Auto.combine
 
 
@@ -81,7 +82,8 @@ def simpler(names: list[str]) -> Iterator[list[object]]:
     biases = []
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            board = _board(name, Path(folder), "rmsse", models=["auto", *SIMPLER])
+            models = [model for model in SIMPLER if model != "ets" or name not in TOO_MANY_FOR_ETS]
+            board = _board(name, Path(folder), "rmsse", models=["auto", *models])
         ours, best = (
             board.filter(model="auto").row(0, named=True),
             board.filter(pl.col("model") != "auto").row(0, named=True),

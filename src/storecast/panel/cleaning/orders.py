@@ -29,7 +29,7 @@ _EVE_DAYS = 7
 
 
 def without_bulk_orders(past: Array, panel: Panel) -> tuple[Array, Array]:
-    """[series, history] the cells that hold one, and the usual high to put in their place."""
+    """[series, history] the cells that hold one, and the usual sales to put in their place."""
     sales = past.astype(np.float32)
     selling = np.where(sales > 0, sales, np.nan)
     typical = known_quantile(selling, 0.5)[:, None]
@@ -47,11 +47,12 @@ def without_bulk_orders(past: Array, panel: Panel) -> tuple[Array, Array]:
     if not found.any():
         return found, past
     rows, periods = np.nonzero(found)
-    allowed = high[rows, 0] * _peers_lift(lift, rows, periods, panel)
+    busy = _peers_lift(lift, rows, periods, panel)
+    allowed = high[rows, 0] * busy
     allowed = np.fmax(allowed, _other_years(lift, rows, periods, panel))
     allowed *= np.where(_occasions(rows, periods, panel), _OCCASION, 1)
     found[rows, periods] = lift[rows, periods] > _TIMES_HIGH * allowed
-    around[rows, periods] *= allowed
+    around[rows, periods] *= busy
     return found, around
 
 

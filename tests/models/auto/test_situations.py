@@ -188,3 +188,9 @@ def test_walmarts_silent_series_are_forecast_at_little(real_data):
     short = table.filter(pl.col("fallback").str.contains("short"))
     assert silent["forecast"].sum() < 15_000
     assert short["forecast"].sum() < 60_000
+
+
+def test_a_sharp_yearly_peak_in_spring_is_not_put_down_to_easter():
+    chain = Chain("monthly", years=10, last=date(2024, 2, 29), swing=0)
+    chain.mean *= np.where(chain.starts.astype("datetime64[M]").astype(int) % 12 == 3, 6, 1)
+    assert chain.forecast().sum(axis=0) == pytest.approx(chain.ahead.sum(axis=0), rel=0.05)

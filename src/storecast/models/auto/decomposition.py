@@ -22,6 +22,8 @@ _LEVEL_DAYS = (49, 365)
 """The level's span must hold several of each weekday, and must let the level move within a year."""
 _LEVEL_DAYS_PER_STEP = 400
 """Sales that change by a quarter from week to week have a level that takes 100 days to tell."""
+_YEARS_TO_TELL = 6
+"""With fewer, a feast has not moved enough to be told from its season by that alone."""
 _SEASON_SPANS = 3
 """The season is judged against a level this many times as slow, which leaves it its broad shape."""
 
@@ -65,13 +67,22 @@ def decompose(panel: Panel, calendar: Drivers, plans: Drivers) -> Decomposition:
     history, past = panel.history, logs[:, : panel.history]
     share = (size / size.max() + 1e-12).astype(np.float32)
     span = _level_span(past, share, panel)
-    effects = Effects.learn(past, calendar.linear | plans.linear, groups, span)
+    effects = Effects.learn(past, calendar.linear | plans.linear, groups, span, _times_of_year(panel))
     dated = effects.total(calendar.linear, panel.width)
     dated -= fill(known_mean(dated[:, :history] + 0 * past))[:, None]
     plan = padded(effects.total(plans.linear, history), panel.width, 0)
     season, readings = seasons(logs - dated - plan, share, groups, stores, _SEASON_SPANS * span, panel)
     left = noise(detrended(past - (dated + plan + season)[:, :history], span))
     return Decomposition(size, shift, logs, effects, dated, plan, season, left, readings, groups)
+
+
+def _times_of_year(panel: Panel) -> Array | None:
+    """[period] the week or month of the year, if the history is long enough to give each a mean of its own."""
+    if panel.periods.week > 1 or panel.history < _YEARS_TO_TELL * panel.periods.year:
+        return None
+    return np.minimum(
+        np.arange(panel.history) % (365.25 / panel.periods.days) + 1e-6, panel.periods.year - 1
+    ).astype(int)
 
 
 def _logs(panel: Panel) -> tuple[Array, Array, Array]:

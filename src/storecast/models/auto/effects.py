@@ -8,7 +8,7 @@ import numpy as np
 
 from storecast.features.drivers import HOLIDAYS, NEIGHBOURS, Term
 from storecast.models.auto.pooling import pooled_ridge, shared_correlation
-from storecast.numerics.arrays import Array, divide, fill, known_mean, moving_mean
+from storecast.numerics.arrays import Array, divide, fill, group_means, known_mean, moving_mean
 from storecast.numerics.ridge import fitted
 
 _OUTLYING = 1.5
@@ -22,11 +22,22 @@ class Effects:
     """[series, term]."""
 
     @classmethod
-    def learn(cls, past: Array, columns: Mapping[Term, Array], groups: Array, span: int) -> Self:
+    def learn(
+        cls, past: Array, columns: Mapping[Term, Array], groups: Array, span: int, seasons: Array | None
+    ) -> Self:
         """`columns` are [period] or [series, period], and may run on after the log sales `past`.
 
         Both sides lose their moving mean over `span` periods first, so that level and season need no columns.
+        With `seasons`, each period's time of year, they lose their mean at that time too. Otherwise a sharp peak
+        in spring is put down to Easter.
         """
+
+        def local(values: Array) -> Array:
+            values = detrended(values, span)
+            return (
+                values if seasons is None else np.asarray(values - group_means(values.T, seasons)[seasons].T)
+            )
+
         history, blank = past.shape[1], 0 * past
         seen = {term: x[..., :history].astype(np.float32) for term, x in columns.items()}
         terms = sorted(
@@ -35,9 +46,9 @@ class Effects:
         if not terms:
             return cls([], np.zeros((len(past), 0), np.float32))
         shared = np.array([seen[t] for t in terms if seen[t].ndim == 1], np.float32).reshape(-1, history)
-        shared = detrended(shared, span).T
-        own = [fill(detrended(seen[t] + blank, span)) for t in terms if seen[t].ndim == 2]
-        residual = target = detrended(past, span)
+        shared = local(shared).T
+        own = [fill(local(seen[t] + blank)) for t in terms if seen[t].ndim == 2]
+        residual = target = local(past)
         # The second pass knows each series' real noise, and which cells are outliers.
         for _ in range(2):
             usual = noise(residual)[:, None]

@@ -34,6 +34,7 @@ _REHEARSAL_SECONDS = 1.0
 _REHEARSAL_SHARE = 0.03
 _REHEARSAL_SERIES = 30
 _PREDICTING = 0.15  # Of the time of a whole fit.
+_TOO_LARGE_TO_DOUBLE = 20_000_000  # Cells. Cleaning holds several copies of them.
 _AT_ONCE = 2  # Windows that are cut and cleaned side by side. Each holds a copy of the history.
 
 
@@ -100,7 +101,8 @@ class Plan:
             self.jobs |= {fit: replace(job, name=f"sums, {job.name}") for fit, job in self.upper.jobs.items()}
         self.ordinary |= self.upper is not None
         needs = sorted(pair for pair in self._needs().items() if pair[0] not in self.states)
-        with ThreadPoolExecutor(min(self.request.config.run.workers or _AT_ONCE, _AT_ONCE)) as threads:
+        at_once = _AT_ONCE if self.request.dataset.sales.size < _TOO_LARGE_TO_DOUBLE else 1
+        with ThreadPoolExecutor(min(self.request.config.run.workers or at_once, at_once)) as threads:
             for jobs in threads.map(lambda pair: self._prepare(*pair), needs):
                 self.jobs |= jobs
 

@@ -39,7 +39,8 @@ def without_bulk_orders(past: Array, panel: Panel) -> tuple[Array, Array]:
     ]
     count = np.rint(moving_mean((~np.isnan(sales)).astype(np.float32), span) * inside)
     others = divide(moving_mean(sales, span) * count - sales, count - 1)
-    around = np.fmax(others, typical / 20)
+    around = np.fmax(others, typical / 20, out=others)
+    del count
     lift = divide(sales, around)
     high = known_quantile(lift + 0 * selling, _HIGH, spare=1)[:, None]
     enough = (sales > 0).sum(axis=1, keepdims=True) >= _FEWEST_SALES

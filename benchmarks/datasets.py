@@ -18,7 +18,7 @@ class Contest:
     """The best error of mlforecast, Chronos-2 and `ets`, for the contests that score nine quantiles."""
     chronos_wql: float | None = None
     held_out: bool = False
-    """Whether `auto`'s design was settled without a look at this one."""
+    """Whether it was kept out of sight while `auto` was designed."""
 
     def write(self, folder: Path, metric: str | None = None, more: str = "") -> Path:
         path = folder / "storecast.toml"

@@ -11,7 +11,7 @@ import polars as pl
 
 from storecast.errors import InputError
 from storecast.output.folder import OutputFolder
-from storecast.output.manifest import Manifest
+from storecast.output.manifest import FILE, Manifest
 from storecast.output.saved_run import SavedRun
 
 
@@ -27,7 +27,7 @@ class Published:
     def runs(self) -> dict[Path, Manifest]:
         """In order of publication."""
         published, readable = self.folder.published(), self.folder.manifests()
-        self.damaged += [run / "manifest.json" for run in published if run not in readable]
+        self.damaged += [run / FILE for run in published if run not in readable]
         return {
             run: readable[run] for run in published if run in readable and readable[run].layout == self.layout
         }

@@ -7,7 +7,7 @@ from storecast.combine.fallback import with_fallbacks
 from storecast.combine.ranges import floored
 from storecast.combine.reconcile import corrections
 from storecast.engine.request import forecast_cells
-from storecast.panel.cut import ENDED, Window
+from storecast.panel.cut import Window
 from storecast.planning.overrides import overridden
 
 
@@ -18,7 +18,7 @@ def finish(combiner: Combiner, name: str, window: Window) -> ModelForecast:
     rehearsed, forecast = combiner.blended(name, window)
     forecast = forecast * corrections(combiner.plan, name, window, rehearsed)
     forecast, fallback = with_fallbacks(forecast, state, request.dataset)
-    forecast = np.where(state.open & ~np.isin(state.status, ENDED)[:, None], forecast * state.on_sale, 0.0)
+    forecast = np.where(state.selling, forecast * state.on_sale, 0.0)
     forecast = statistical = floored(forecast, settings.allow_negative)
     changes = None
     if request.dataset.overrides is not None and name == next(iter(request.models)):

@@ -28,13 +28,12 @@ from storecast.runs.compute import RunTables, run_backtest, run_forecast
 from storecast.runs.gate.check import Check, GateError, checks_table
 from storecast.runs.gate.forecast import rows_check, total_check
 from storecast.runs.spec import Run
+from storecast.runs.sums import Tables
 
 if TYPE_CHECKING:
     from storecast.report.page import Report
 
 log = logging.getLogger(__name__)
-
-Tables = dict[str, pl.DataFrame]
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,11 @@ class SavedRun(Mapping[str, pl.DataFrame]):
         except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
             raise InputError(f"{file} is missing or damaged. Restore it, or run again.") from None
 
+    def scan(self, name: str) -> pl.LazyFrame:
+        """For the tables with a row a series and date, which a large chain's process cannot hold."""
+        held = self._tables.get(name)
+        return pl.scan_parquet(self.path / f"{name}.parquet", glob=False) if held is None else held.lazy()
+
     def get(self, name: str, default: Any = None) -> Any:
         return self[name] if name in self else default  # noqa: SIM401  A damaged table still raises.
 

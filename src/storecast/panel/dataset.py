@@ -1,19 +1,23 @@
 """Everything the input files say, on one grid. No model sees it: `cut` hands out what an as-of date knew."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, Literal, Self
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from storecast.numerics.arrays import Array
+from storecast.numerics.arrays import Array, group_sums
+from storecast.numerics.packed import Packed, row_ranges
 from storecast.panel.hierarchy import Hierarchy
 from storecast.panel.lifecycle import Lifecycle
 from storecast.panel.periods import Periods
 
 Easter = Literal["western", "orthodox"]
 EVENT_SCHEMA = pl.Schema({"name": pl.String, "day": pl.Date, "region": pl.String})
+_SERIES_A_STORE = 4
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,20 @@ class Column:
         return replace(self, values=self.values[rows])
 
 
+class Feeds(NamedTuple):
+    """What a part of a chain cannot tell by itself: whether its stores sent rows and sold. [store, period] counts."""
+
+    stores: pl.DataFrame
+    rows: Array
+    sold: Array
+
+
 @dataclass(frozen=True)
 class Dataset:
-    """Matrices are [series, period]. Known columns may run on past `sales`, each to its own length."""
+    """Matrices are [series, period]. Known columns may run on past `sales`, each to its own length.
+
+    A large chain's matrices are `Packed`, so whatever looks at a whole chain goes through its `parts`.
+    """
 
     hierarchy: Hierarchy
     date_name: str
@@ -77,6 +92,8 @@ class Dataset:
     """Each input file's location and fingerprint."""
     notes: tuple[str, ...] = ()
     """What reading left out or assumed, in sentences for the user."""
+    feeds: Feeds | None = None
+    """Those of the whole chain, if this is a part of it."""
 
     @property
     def length(self) -> int:
@@ -92,13 +109,44 @@ class Dataset:
         return self.hierarchy.keys
 
     def take(self, rows: Array) -> Self:
-        """The dataset of the series at the sorted positions `rows`."""
-        matrices: Any = {name: own[rows] for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        """The dataset of the series at the sorted positions `rows`. What was packed stays so."""
+        taken = self._mapped(lambda own: own.take(rows) if isinstance(own, Packed) else own[rows])
+        return replace(taken, hierarchy=self.hierarchy.take(rows), life=self.life and self.life.take(rows))
+
+    def unpacked(self) -> Self:
+        return self._mapped(lambda own: own[:] if isinstance(own, Packed) else own)
+
+    def part(self, rows: Array) -> Self:
+        """Like `take`, but it tells a missing feed from no sales as the whole chain does."""
+        return self if len(rows) == len(self.sales) else replace(self.take(rows), feeds=self._chain_feeds)
+
+    def parts(self) -> Iterator[tuple[Array, Self]]:
+        """The series in order, a few million cells at a time: their positions, and their unpacked dataset."""
+        for span in row_ranges(*self.sales.shape):
+            yield (rows := np.arange(span.start, span.stop)), self.part(rows).unpacked()
+
+    def _mapped(self, change: Callable[[Array | Packed], Any]) -> Self:
+        arrays = {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray | Packed)}
         known, static = (
-            {name: each.take(rows) for name, each in own.items()} for own in (self.known, self.static)
+            {name: replace(each, values=change(each.values)) for name, each in own.items()}
+            for own in (self.known, self.static)
         )
-        matrices["life"] = self.life and self.life.take(rows)
-        return replace(self, hierarchy=self.hierarchy.take(rows), known=known, static=static, **matrices)
+        return replace(
+            self, known=known, static=static, **{name: change(own) for name, own in arrays.items()}
+        )
+
+    @cached_property
+    def _chain_feeds(self) -> Feeds | None:
+        """None where stores have so few series that their counts would be as large as the sales."""
+        names, stores = self.hierarchy.stores
+        if self.feeds or len(stores) < _SERIES_A_STORE * (stores.max() + 1):
+            return self.feeds
+        counts = np.zeros((2, stores.max() + 1, self.length), np.int32)
+        for rows in row_ranges(*self.sales.shape):
+            sales = self.sales[rows]
+            for count, cells in zip(counts, (~np.isnan(sales), np.abs(sales) > 0), strict=True):
+                count[: stores[rows].max() + 1] += group_sums(cells, stores[rows])
+        return Feeds(names, *counts)
 
 
 def padded(matrix: Array, width: int, blank: float = np.nan) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from storecast.numerics.arrays import Array, divide, group_sums, peaks
 from storecast.panel.dataset import Dataset, padded
+from storecast.panel.hierarchy import positions
 
 # A store's silence is judged against the 13 like periods before the last 4, so a feed may be down for 4.
 _SILENCE, _EVIDENCE = 4, 13
@@ -29,7 +30,7 @@ def demand(dataset: Dataset, length: int) -> Array:
     sales = actuals(dataset, length)
     if dataset.open is not None:
         sales[padded(dataset.open, length) == 0] = np.nan
-        sales[_shut_unannounced(sales, dataset.hierarchy.stores.codes)] = np.nan
+        sales[_shut_unannounced(sales, dataset)] = np.nan
     return sales
 
 
@@ -49,8 +50,13 @@ def silent_stores(dataset: Dataset, length: int) -> Array:
     from a slow product, so it counts only while the silence lasts up to the last period, and only where steady
     sellers seldom lapse.
     """
-    rows = group_sums(~np.isnan(dataset.sales[:, :length]), dataset.hierarchy.stores.codes)
-    week = dataset.periods.week
+    (names, stores), week = dataset.hierarchy.stores, dataset.periods.week
+    if feeds := dataset.feeds:
+        return np.asarray(_silent(feeds.rows[:, :length], week)[positions(names, feeds.stores)])
+    return _silent(group_sums(~np.isnan(dataset.sales[:, :length]), stores), week)
+
+
+def _silent(rows: Array, week: int) -> Array:
     sent, total, seen = np.zeros_like(rows), np.zeros_like(rows), np.zeros(rows.shape[1], np.int32)
     for lag in range(_SILENCE * week, min((_SILENCE + _EVIDENCE) * week, rows.shape[1]), week):
         sent[:, lag:] += rows[:, :-lag] > 0
@@ -63,9 +69,12 @@ def silent_stores(dataset: Dataset, length: int) -> Array:
     return np.asarray(silent & (broad | (steady & ongoing & ~lapses)))
 
 
-def _shut_unannounced(sales: Array, stores: Array) -> Array:
+def _shut_unannounced(sales: Array, dataset: Dataset) -> Array:
     """Open periods in which a whole store sold nothing, where that is too rare to be slow demand."""
+    names, stores = dataset.hierarchy.stores
     traded = group_sums(~np.isnan(sales), stores) > 0
     empty = traded & (group_sums(np.abs(sales) > 0, stores) == 0)
+    if feeds := dataset.feeds:
+        empty &= padded(feeds.sold, sales.shape[1], 0)[positions(names, feeds.stores)] == 0
     rare = divide(empty.sum(axis=1), traded.sum(axis=1), 0.0) < _RARE
     return np.asarray((empty & rare[:, None])[stores])

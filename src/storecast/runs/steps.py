@@ -26,7 +26,7 @@ from storecast.report.flags import drawn_flags
 from storecast.runs.baseline import baseline
 from storecast.runs.compute import RunTables, run_backtest, run_forecast
 from storecast.runs.gate.check import Check, GateError, checks_table
-from storecast.runs.gate.forecast import rows_check, total_check
+from storecast.runs.gate.forecast import forecast_checks
 from storecast.runs.spec import Run
 from storecast.runs.sums import Tables
 
@@ -87,7 +87,7 @@ def publish(run: Run, result: RunTables) -> Publication:
         published = Published(folder, layout(run.request.config, dataset))
         tables, checks, previous = dict(result.tables), run.checks, None
         if spec.kind == "forecast":
-            checks = [*checks, *_forecast_checks(run, tables["forecasts"], published)]
+            checks = [*checks, *forecast_checks(run, tables["forecasts"].lazy(), published)]
             tables |= track_record(run.request, published)
             previous = published.before(run.as_of)
         tables["checks"] = checks_table(checks)
@@ -111,17 +111,6 @@ def publish(run: Run, result: RunTables) -> Publication:
     if refused:
         raise GateError(checks, path / "report.html" if report else path)
     return Publication(path, manifest, tables, report, withheld)
-
-
-def _forecast_checks(run: Run, forecasts: pl.DataFrame, published: Published) -> list[Check]:
-    request, config = run.request, run.request.config
-    manifest, previous = published.last("forecasts") or (None, None)
-    checks = [total_check(request.dataset, request.windows[0].history, forecasts, previous, config.gate)]
-    if manifest and previous is not None and not run.spec.stores:
-        horizon = config.forecast.horizon
-        asked = horizon / manifest.config.get("forecast", {}).get("horizon", horizon)
-        checks.append(rows_check(forecasts, previous, request.dataset, asked))
-    return checks
 
 
 def _report(run: SavedRun, previous: pl.DataFrame | None) -> tuple["Report | None", list[str]]:

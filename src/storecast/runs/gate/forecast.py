@@ -5,15 +5,28 @@ import polars as pl
 from storecast.combine.fallback import PLANNED
 from storecast.config.service import GateConfig
 from storecast.numerics.arrays import Array, fill
+from storecast.output.published import Published
 from storecast.panel.dataset import Dataset
 from storecast.panel.hierarchy import Hierarchy
 from storecast.runs.gate.check import EVIDENCE, Check
 from storecast.runs.gate.levels import PART_LIMIT, apart, levels, named
+from storecast.runs.spec import Run
 
 _OFTEN = 0.1
 _LATELY = 8
 _LEAST_ROWS = 0.5
 _LEAST_SERIES = 0.85
+
+
+def forecast_checks(run: Run, forecasts: pl.LazyFrame, published: Published) -> list[Check]:
+    request, config, rows = run.request, run.request.config, forecasts.collect()
+    manifest, previous = published.last("forecasts") or (None, None)
+    checks = [total_check(request.dataset, request.windows[0].history, rows, previous, config.gate)]
+    if manifest and previous is not None and not run.spec.stores:
+        horizon = config.forecast.horizon
+        asked = horizon / manifest.config.get("forecast", {}).get("horizon", horizon)
+        checks.append(rows_check(rows, previous, request.dataset, asked))
+    return checks
 
 
 def total_check(

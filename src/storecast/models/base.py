@@ -1,8 +1,9 @@
 """What a model is. Its fields are its options in the config; it keeps no fitted state."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -128,3 +129,7 @@ class Blend(Model):
         horizon and wherever it or a part is unknown. `weight` is what each cell's error is multiplied by in
         the metric, before any squaring.
         """
+
+    def learned(self, forecasts: Array, actual: Array, weight: Array) -> Callable[[Array], Array]:
+        """`combine` with the rehearsals fixed. That of a `pooled` blend also takes the forecasts of other series."""
+        return partial(self.combine, actual=actual, weight=weight)

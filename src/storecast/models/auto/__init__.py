@@ -1,5 +1,7 @@
 """The default model: members that differ in kind, aimed at the configured metric and weighed by their rehearsals."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -91,11 +93,18 @@ class Auto(Blend):
         return own, Chronos(**self.model_dump(include={"metric", "clean", "weights", "revision"}))
 
     def combine(self, forecasts: Array, actual: Array, weight: Array) -> Array:
+        return self.learned(forecasts, actual, weight)(forecasts)
+
+    def learned(self, forecasts: Array, actual: Array, weight: Array) -> Callable[[Array], Array]:
         aim = METRICS[self.metric].aim
         first = np.r_[(1 - _PRETRAINED) * _FIRST_SHARES, _PRETRAINED] if self.pretrained else _FIRST_SHARES
         chosen = shares(forecasts, actual, weight, first, aim.centre == "mean")
-        blended = np.tensordot(chosen, forecasts, 1)
         sold = actual[~np.isnan(actual)]
         # The median of whole units is a whole number.
         whole = aim.centre == "median" and not aim.caution and len(sold) and (sold % 1 == 0).all()
-        return np.asarray(np.round(blended) if whole else blended)
+        return partial(_blended, chosen, bool(whole))
+
+
+def _blended(chosen: Array, whole: bool, forecasts: Array) -> Array:
+    blended = np.tensordot(chosen, forecasts, 1)
+    return np.asarray(np.round(blended) if whole else blended)

@@ -13,6 +13,7 @@ from storecast.models.base import Model
 from storecast.models.columns import check_columns
 from storecast.models.registry import build_model
 from storecast.numerics.arrays import Array
+from storecast.numerics.packed import blocks, by_row, mapped, row_ranges
 from storecast.panel.blanks import varies
 from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset, padded
@@ -38,7 +39,9 @@ def forecast_request(config: Config, dataset: Dataset, as_of: date | None = None
     if listed is not None:
         wanted = _wanted(config, dataset, window.history, listed)
         window = Window(window.history, wanted.shape[1], window.as_of)
-        dataset = replace(dataset, requested=np.pad(wanted, ((0, 0), (window.history, 0))))
+        past = ((0, 0), (window.history, 0))
+        requested = mapped(lambda own: np.pad(own, past), wanted, width=window.width)
+        dataset = replace(dataset, requested=requested, chain_listed=None)
     _check_known(config, dataset, window)
     return checked_request(config, dataset, [window])
 
@@ -46,27 +49,34 @@ def forecast_request(config: Config, dataset: Dataset, as_of: date | None = None
 def forecast_cells(dataset: Dataset, window: Window) -> Array:
     """[series, horizon] bool: the rows of the `future` file, or else every series that has begun."""
     listed = _listed_ahead(dataset, window.history)
-    return begun_cells(dataset, window) if listed is None else padded(listed, window.horizon, False)
+    if listed is None:
+        return begun_cells(dataset, window)
+    return mapped(lambda own: padded(own, window.horizon, False), listed, width=window.horizon)
 
 
 def begun_cells(dataset: Dataset, window: Window) -> Array:
-    has_row = ~np.isnan(dataset.sales[:, : window.history])
+    begun = _begun(dataset, window.history)[:, None]
+    return mapped(lambda own: np.repeat(own, window.horizon, axis=1), begun, width=window.horizon)
+
+
+def _begun(dataset: Dataset, history: int) -> Array:
+    """[series] bool."""
+    begun = by_row(lambda sales: ~np.isnan(sales[:, :history]).all(axis=1), dataset.sales)
     if dataset.unknown is not None:
-        has_row |= dataset.unknown[:, : window.history]
-    begun = np.asarray(has_row.any(axis=1))
+        begun |= by_row(lambda unknown: unknown[:, :history].any(axis=1), dataset.unknown)
     if dataset.life is not None and not dataset.life.backtest:
         begun |= dataset.life.announced
-    return np.repeat(begun[:, None], window.horizon, axis=1)
+    return begun
 
 
 def _listed_ahead(dataset: Dataset, history: int) -> Array | None:
     """The `future` file's rows after `history`; None if it has none, or is for a later as-of date."""
     if dataset.requested is None:
         return None
-    listed = np.flatnonzero(dataset.requested.any(axis=0))
-    if not len(listed) or listed[-1] < history or (history < dataset.length and listed[0] > history):
+    listed = dataset.listed
+    if not listed or listed[-1] < history or (history < dataset.length and listed[0] > history):
         return None
-    return dataset.requested[:, history : listed[-1] + 1]
+    return mapped(lambda own: own[:, history : listed.stop], dataset.requested)
 
 
 def _wanted(config: Config, dataset: Dataset, history: int, listed: Array) -> Array:
@@ -74,13 +84,22 @@ def _wanted(config: Config, dataset: Dataset, history: int, listed: Array) -> Ar
     settings, span = config.forecast, listed.shape[1]
     if (config.data.future_rows or _future_rows(config, dataset, history, listed)) == "all":
         horizon = settings.horizon if settings.exact_horizon else max(settings.horizon, span)
-        begun = begun_cells(dataset, Window(history, horizon, dataset.last_day))
-        return np.asarray(begun | np.logical_or.accumulate(padded(listed, horizon, False), axis=1))
+        return mapped(
+            lambda begun, own: begun | np.logical_or.accumulate(padded(own, horizon, False), axis=1),
+            _begun(dataset, history)[:, None],
+            listed,
+            width=horizon,
+        )
     if not settings.exact_horizon:
         return listed
-    wanted = padded(listed, settings.horizon, False).copy()
-    wanted[:, span:] = listed.any(axis=1, keepdims=True)
-    if not wanted.any():
+
+    def extended(own: Array) -> Array:
+        cells = padded(own, settings.horizon, False).copy()
+        cells[:, span:] = own.any(axis=1, keepdims=True)
+        return cells
+
+    wanted = mapped(extended, listed, width=settings.horizon)
+    if not any(block.any() for block in blocks(wanted)):
         raise InputError(
             f"{config.data.future}: has no row within a horizon of {settings.horizon}. Use a longer one, or set "
             '[data] future_rows = "all".'
@@ -92,18 +111,21 @@ def _future_rows(config: Config, dataset: Dataset, history: int, listed: Array) 
     """What the file plainly is, where the config does not say."""
     end, span = min(history, dataset.length), listed.shape[1]
     recent = slice(max(0, end - int(np.ceil(_SELLING_DAYS / dataset.periods.days))), end)
-    selling = ~np.isnan(dataset.sales[:, recent]).all(axis=1)
+    selling = by_row(lambda sales: ~np.isnan(sales[:, recent]).all(axis=1), dataset.sales)
+    given, full = by_row(lambda own: own.sum(axis=1), listed)[selling].sum(), selling.sum() * span
     marked = [(column.values, 1) for column in dataset.known.values() if not column.categorical]
     marked += [] if dataset.open is None else [(dataset.open, 0)]
-    if listed[selling].all() or not (dataset.known or marked):
+    if given == full or not (dataset.known or marked):
         return "listed"
     for values, mark in marked:
-        ahead = padded(values, history + span)[:, history:]
-        if (ahead[listed] == mark).all() and (padded(values, end)[:, recent] == 1 - mark).any():
+        if all(
+            (padded(values[rows], history + span)[:, history:][listed[rows]] == mark).all()
+            for rows in row_ranges(len(listed), history + span)
+        ) and any((padded(block, end)[:, recent] == 1 - mark).any() for block in blocks(values)):
             return "all"
-    if listed[selling].mean() < _FULL_PLAN:
+    if given / full < _FULL_PLAN:
         raise InputError(
-            f"{config.data.future}: has {listed[selling].sum():,} of the {listed[selling].size:,} rows that the "
+            f"{config.data.future}: has {given:,} of the {full:,} rows that the "
             'series now on sale would have up to its last date. Say what it is in [data]: future_rows = "all" '
             'to forecast every series, with ordinary values where it has no row, or future_rows = "listed" to '
             "forecast only its rows."
@@ -146,8 +168,8 @@ def _check_known(config: Config, dataset: Dataset, window: Window) -> None:
         name
         for name, column in dataset.known.items()
         if name != dataset.price  # It stays at the regular one.
-        and np.isnan(column.values[:, window.ahead]).all()
-        and varies(column.values[:, : window.history], axis=1)
+        and all(np.isnan(block[:, window.ahead]).all() for block in blocks(column.values))
+        and any(varies(block[:, : window.history], axis=1) for block in blocks(column.values))
     ]
     if lacking:
         first, last = dataset.periods.dates(np.array([window.history, window.width - 1]))

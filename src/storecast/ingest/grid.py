@@ -8,18 +8,20 @@ import polars as pl
 from storecast.config.data import DataConfig
 from storecast.config.forecast import MAX_HORIZON
 from storecast.errors import InputError
-from storecast.ingest.cells import PlacedTable, repeats
+from storecast.ingest.cells import PlacedTable
 from storecast.ingest.inputs import Inputs
 from storecast.ingest.roles import likely_store
-from storecast.ingest.sales import check_absent, check_overlap, partly_missing
+from storecast.ingest.sales import any_of, check_absent, check_overlap, partly_missing
 from storecast.ingest.series import Series, check_lookalikes, check_rounded, describe, series_of
 from storecast.ingest.timeline import find_periods, on_weekday, periods_of
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import Grouped
+from storecast.numerics.packed import built
 from storecast.panel.dataset import Dataset
 from storecast.panel.hierarchy import Hierarchy
 from storecast.panel.periods import UNITS, Periods
 from storecast.reading.findings import Findings, quoted
-from storecast.reading.limits import check_cells
+from storecast.reading.limits import check_cells, check_history
 from storecast.reading.rows import Rows
 
 
@@ -39,27 +41,28 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
     planned = series_of(future) if future else None
     keys = _all_keys(own, planned, future.table.name, findings) if future and planned else own.keys
     series = own.codes if len(keys) == len(own.keys) else own.among(keys)
-    placed, present = _place(config, rows, series, len(keys), periods, findings)
-    check_lookalikes(keys, present, config.similar_ids == "refuse", name, findings)
+    check_history(name, len(own.keys), _width(rows, periods), len(rows))
+    placed = _place(config, rows, series, len(keys), periods, findings)
+    check_lookalikes(keys, placed.mask, config.similar_ids == "refuse", name, findings)
     sales, unknown = _sales(rows, placed, config.target, findings)
     length = sales.shape[1]
     if config.sum_to:
         check_overlap(rows, series, config.date, findings)
         check_rounded(rows, findings)
         if config.absent == "unknown" and config.sum_to != "daily":
-            unknown |= (partly_missing(rows, series, placed, periods) & present)[:, :length]
-    if config.absent is None and not present.all():
-        check_absent(present[:, :length], keys, periods, name, findings)
+            unknown = any_of([unknown, partly_missing(rows, placed, periods)], length)
+    if config.absent is None:
+        check_absent(placed, length, keys, periods, findings)
     store = likely_store(config.keys) if config.store is None else config.store
     hierarchy = Hierarchy(keys, config.keys, store or None)
     dataset = Dataset(hierarchy, config.date, periods, sales, config.absent or "unknown", unknown)
     if not (future and planned):
         return dataset, [placed]
-    if (far := periods_of(future, periods) >= length + MAX_HORIZON).any():
+    if (far := periods_of(future, periods) >= np.int32(length + MAX_HORIZON)).any():
         what = f"is over the limit of {MAX_HORIZON:,} {UNITS[periods.frequency]}s after the last sale"
         raise InputError(future.table.fault(config.date, what, far, "Correct the date, or remove the row."))
-    ahead, requested = _place(config, future, planned.among(keys), len(keys), periods, findings)
-    return replace(dataset, requested=requested), [placed, ahead]
+    ahead = _place(config, future, planned.among(keys), len(keys), periods, findings)
+    return replace(dataset, requested=built(*ahead.shape, ahead.mask)), [placed, ahead]
 
 
 def _all_keys(sold: Series, planned: Series, future: str, findings: Findings) -> pl.DataFrame:
@@ -73,20 +76,21 @@ def _all_keys(sold: Series, planned: Series, future: str, findings: Findings) ->
     return keys
 
 
-def _sales(rows: Rows, placed: PlacedTable, target: str, findings: Findings) -> tuple[Array, Array]:
+def _sales(rows: Rows, placed: PlacedTable, target: str, findings: Findings) -> tuple[Array, Array | None]:
     """The sales and their blank cells. Rows after the last sale, left blank, only carry known columns."""
     assert rows.values is not None
-    sales, blank = placed.spread(rows.values, "sum"), np.isnan(rows.values)
+    if not np.isnan(values := rows.values).any():
+        return placed.spread(values, "sum"), None
+    blank = np.isnan(values)
+    count, length = placed.lines.count, int(placed.columns.max(where=~blank, initial=0)) + 1
+    sales = built(
+        count, length, lambda own: np.ascontiguousarray(placed.block(own, values, "sum")[:, :length])
+    )
+    blank &= placed.columns < length
     if not blank.any():
-        return sales, np.zeros(sales.shape, bool)
-    periods = placed.first_periods
-    length = periods[~blank].max(initial=0) + 1
-    blank &= periods < length
-    if blank.any():
-        findings.notes.append(
-            f"{quoted(target)} is blank, and counts as unknown, in {rows.table.show(blank)}."
-        )
-    return np.ascontiguousarray(sales[:, :length]), placed.mask(blank)[:, :length].copy()
+        return sales, None
+    findings.notes.append(f"{quoted(target)} is blank, and counts as unknown, in {rows.table.show(blank)}.")
+    return sales, built(count, length, lambda own: placed.mask(own, blank)[:, :length].copy())
 
 
 def _future_rows(config: DataConfig, rows: Rows | None, periods: Periods, findings: Findings) -> Rows | None:
@@ -104,19 +108,19 @@ def _future_rows(config: DataConfig, rows: Rows | None, periods: Periods, findin
 
 def _place(
     config: DataConfig, rows: Rows, series: Array, count: int, periods: Periods, findings: Findings
-) -> tuple[PlacedTable, Array]:
-    """The layer of the sales or the future, and the cells that have a row."""
-    width = int(periods.containing(rows.calendar[0][-1])) + 1
-    check_cells(rows.table.name, count, width)
-    cells = periods_of(rows, periods)
-    cells += series * np.int32(width)
+) -> PlacedTable:
+    """The layer of the sales or the future."""
+    check_cells(rows.table.name, count, width := _width(rows, periods))
     table = replace(rows.table, frame=rows.table.frame.drop(config.date, config.target, strict=False))
-    placed = PlacedTable(table, cells, (count, width), shared_cells=bool(config.sum_to))
-    present = placed.mask()
-    if not placed.shared_cells and np.count_nonzero(present) < len(rows):
+    placed = PlacedTable(table, Grouped(series, count), periods_of(rows, periods), width, bool(config.sum_to))
+    if not placed.shared_cells and (repeated := placed.repeats(rows)):
         findings.problems.append(
-            f"{rows.table.name}: the same series and {UNITS[periods.frequency]} is repeated in {repeats(rows, cells)}. "
+            f"{rows.table.name}: the same series and {UNITS[periods.frequency]} is repeated in {repeated}. "
             "Remove the extra rows or overlapping files, or add the key that tells them apart. If they are invoice "
             f'lines, set sum_to = "{periods.frequency}".'
         )
-    return placed, present
+    return placed
+
+
+def _width(rows: Rows, periods: Periods) -> int:
+    return int(periods.containing(rows.calendar[0][-1])) + 1

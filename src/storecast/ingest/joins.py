@@ -8,10 +8,12 @@ import polars as pl
 
 from storecast.config.data import DataConfig, Since, TableConfig
 from storecast.errors import InputError
-from storecast.ingest.cells import PlacedTable, repeats
+from storecast.ingest.cells import PlacedTable
 from storecast.ingest.series import describe, series_of
 from storecast.ingest.timeline import periods_of
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import Grouped
+from storecast.numerics.packed import mapped
 from storecast.panel.hierarchy import positions
 from storecast.panel.periods import UNITS, Periods
 from storecast.reading.findings import Findings, quoted
@@ -43,8 +45,9 @@ def table_columns(table: TableConfig, config: DataConfig) -> Wanted:
 
 def place_table(rows: Rows, dated: bool, absent: str, grid: Grid, findings: Findings) -> PlacedTable:
     name, own = rows.table.name, series_of(rows)
-    days = rows.days.astype(np.int64) - rows.days.min()
-    if repeated := repeats(rows, own.codes * (days.max() + 1) + days, dated):
+    count = len(rows.calendar[0])
+    days, ids = rows.by_day(np.arange(count, dtype=np.int32)), Grouped(own.codes, max(1, own.keys.height))
+    if repeated := PlacedTable(rows.table, ids, days, count, dated=dated).repeats(rows):
         raise InputError(
             f"{name}: a joined table needs one row for each key, but it repeats in {repeated}. "
             "Remove the extra rows, or join on more columns."
@@ -71,10 +74,11 @@ def place_table(rows: Rows, dated: bool, absent: str, grid: Grid, findings: Find
         raise InputError(f"{name}: its dates, {first} to {last}, miss those of the sales. Export it again.")
     width = int(index[inside].max()) + 1
     check_cells(name, len(grid.keys), width)
-    cells = lines[inside] * np.int32(width) + index[inside]
     columns = None if columns is None else columns[columns < width]
-    shape = (max(1, used.height), width)
-    return PlacedTable(rows.table.keep(inside), cells, shape, dated, dated, series, columns, absent)
+    placed = Grouped(lines[inside], max(1, used.height))
+    return PlacedTable(
+        rows.table.keep(inside), placed, index[inside], width, dated, dated, series, columns, absent
+    )
 
 
 def _columns(rows: Rows, grid: Grid, findings: Findings) -> tuple[Array, Array | None]:
@@ -108,7 +112,10 @@ def flag_since(placed: PlacedTable, since: Since, grid: Grid, findings: Findings
         what = "is not a date" if since.date else f"and {quoted(since.year)} give no date"
         findings.problems.append(table.fault(since.columns[-1], what, bad, "Correct it, or leave it blank."))
     starts = np.where(days == NO_DAY, np.nan, grid.periods.containing(days.astype("datetime64[D]")))
-    return np.asarray(np.arange(grid.reach) >= placed.spread(starts, "min"), np.float32)
+    periods = np.arange(grid.reach)
+    return mapped(
+        lambda start: (periods >= start).astype(np.float32), placed.spread(starts, "min"), width=grid.reach
+    )
 
 
 def _numbered_starts(table: Table, since: Since, findings: Findings) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ import polars as pl
 
 from storecast.ingest.cells import Aggregate, PlacedTable
 from storecast.numerics.arrays import Array, fill
+from storecast.numerics.packed import blocks, by_row, mapped
 from storecast.panel.blanks import is_flag
 from storecast.panel.dataset import Column, padded
 from storecast.panel.hierarchy import positions
@@ -69,7 +70,9 @@ class KnownColumns:
             flags[read.are(Cell.AMBIGUOUS)] = 1
             values.append(flags)
         matrix = self._numbers(name, sources, values, how, ticked=1 if named else 0)
-        return matrix if sources[0].dated else np.broadcast_to(matrix, (self.count, self.reach))
+        if sources[0].dated:
+            return matrix
+        return mapped(lambda own: np.broadcast_to(own, (len(own), self.reach)), matrix, width=self.reach)
 
     def trait(self, name: str) -> pl.Series:
         """[series] text: each one's earliest value, which no later row can change."""
@@ -79,9 +82,8 @@ class KnownColumns:
             column.rows(np.where(place == 0, np.nan, place).astype(np.float32))
             for column, place in zip(columns, places, strict=True)
         ]
-        matrix = self._merged(sources, values, "min")
-        first = matrix[np.arange(self.count), (~np.isnan(matrix)).argmax(axis=1)]
-        if changing := int((np.fmax.reduce(matrix, axis=1) > np.fmin.reduce(matrix, axis=1)).sum()):
+        first, changes = by_row(_first_and_changes, self._merged(sources, values, "min")).T
+        if changing := int(np.count_nonzero(changes)):
             self.findings.notes.append(
                 f"{quoted(name)} changes within {changing:,} series; each keeps its first value."
             )
@@ -109,9 +111,10 @@ class KnownColumns:
         ]
         matrix = self._merged(sources, early, how)
         if joined:
-            matrix = padded(matrix, max(matrix.shape[1], stop if sources[0].dated else 1))
-            matrix[:, :stop] = fill(matrix[:, :stop], other)
-        if (matrix[:, :stop] == other).any():
+            matrix = _filled(
+                matrix, max(matrix.shape[1], stop if sources[0].dated else 1), slice(stop), other
+            )
+        if any((block[:, :stop] == other).any() for block in blocks(matrix)):
             when = "is only ever" if stop == self.reach else "starts as only"
             self.findings.notes.append(
                 f"{quoted(name)} {when} {ticked}; where not given, it then counts as {other}."
@@ -125,10 +128,8 @@ class KnownColumns:
 
     def _completed(self, matrix: Array, sources: list[PlacedTable]) -> Array:
         """0 in the blanks; but not in a column of the sales, where that would mark the rows that are missing."""
-        matrix = padded(matrix, self.reach if sources[0].dated else 1)
         start = self.length if sources[0] is self.sources[0] else 0
-        matrix[:, start:] = fill(matrix[:, start:])
-        return matrix
+        return _filled(matrix, self.reach if sources[0].dated else 1, slice(start, None), 0)
 
     def _coded(self, name: str, sources: list[PlacedTable]) -> Column:
         names, columns, places = _levels(name, sources)
@@ -138,7 +139,7 @@ class KnownColumns:
         first = np.full(len(names), np.iinfo(np.int32).max, np.int32)
         first[0] = -1 if sparse else first[0]
         for placed, column, place in zip(sources, columns, places, strict=True):
-            np.minimum.at(first, column.rows(place), placed.first_periods.astype(np.int32, copy=False))
+            np.minimum.at(first, column.rows(place), placed.first_periods)
         ranks = np.argsort(np.argsort(first, kind="stable")).astype(np.float32)
         matrix = self._merged(
             sources, [column.rows(ranks[place]) for column, place in zip(columns, places, strict=True)], "max"
@@ -148,12 +149,43 @@ class KnownColumns:
 
     def _merged(self, sources: list[PlacedTable], values: list[Array], how: Aggregate) -> Array:
         parts = [placed.spread(part, how) for placed, part in zip(sources, values, strict=True)]
-        plans = [part[:, self.length :] for part in parts if not np.isnan(part[:, self.length :]).all()]
+        if len(parts) == 1:
+            return parts[0]
+        length = self.length
+        plans = [at for at, part in enumerate(parts) if _given(part, slice(length, None))]
         if len(plans) < 2:
-            return _overlaid(parts)
-        span = plans[0].shape[1]
-        plans.sort(key=lambda plan: np.count_nonzero(~np.isnan(plan[:, :span])))
-        return np.hstack([_overlaid([part[:, : self.length] for part in parts]), _overlaid(plans)])
+            return mapped(lambda *own: _overlaid(list(own)), *parts)
+        span = slice(length, parts[plans[0]].shape[1])
+        plans.sort(key=lambda at: _given(parts[at], span))
+
+        def merged(*own: Array) -> Array:
+            past, ahead = [part[:, :length] for part in own], [own[at][:, length:] for at in plans]
+            return np.hstack([_overlaid(past), _overlaid(ahead)])
+
+        return mapped(merged, *parts)
+
+
+def _given(matrix: Array, periods: slice) -> int:
+    """How many cells of those periods have a value."""
+    if periods.start >= matrix.shape[1]:
+        return 0
+    return sum(int(np.count_nonzero(~np.isnan(block[:, periods]))) for block in blocks(matrix))
+
+
+def _first_and_changes(matrix: Array) -> Array:
+    first = matrix[np.arange(len(matrix)), (~np.isnan(matrix)).argmax(axis=1)]
+    return np.column_stack([first, np.fmax.reduce(matrix, axis=1) > np.fmin.reduce(matrix, axis=1)])
+
+
+def _filled(matrix: Array, width: int, periods: slice, value: int) -> Array:
+    """`width` periods of `matrix`, with `value` in the blanks of `periods`. May write into it."""
+
+    def block(own: Array) -> Array:
+        own = padded(own, width)
+        own[:, periods] = fill(own[:, periods], value)
+        return own
+
+    return mapped(block, matrix, width=width)
 
 
 def _overlaid(parts: list[Array]) -> Array:

@@ -13,9 +13,10 @@ from storecast.ingest.grid import place_sales
 from storecast.ingest.inputs import Tables, read_inputs
 from storecast.ingest.joins import Grid, flag_since, place_table
 from storecast.ingest.known import KnownColumns
-from storecast.ingest.sales import excluded
+from storecast.ingest.sales import any_of, excluded
 from storecast.numerics.arrays import Array
-from storecast.panel.dataset import Column, Dataset, padded
+from storecast.numerics.packed import mapped
+from storecast.panel.dataset import Column, Dataset
 from storecast.reading.findings import Findings
 from storecast.reading.reader import Reader
 from storecast.reading.rows import Rows
@@ -96,15 +97,14 @@ def _with_covariates(
             return flags[name].values
         return source.flag(name, how, named=named) if name in held else None
 
-    unknown = dataset.unknown
-    assert unknown is not None
+    unknown = [dataset.unknown]
     if config.exclude:
-        unknown |= excluded(config, keys, dataset.periods, length, findings)
+        unknown.append(excluded(config, keys, dataset.periods, length, findings))
     if (in_stock := flag(config.in_stock, "min")) is not None:
-        unknown |= padded(in_stock, length) == 0
+        unknown.append(mapped(lambda flags: flags[:, :length] == 0, in_stock))
     return replace(
         dataset,
-        unknown=unknown if unknown.any() else None,
+        unknown=any_of(unknown, length),
         known={name: column for name, column in columns.items() if column.values.ndim == 2},
         static={name: column for name, column in columns.items() if column.values.ndim == 1},
         price=price,

@@ -1,12 +1,19 @@
 """The matrix of sales, and the cells whose demand is unknown."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import reduce
+
 import numpy as np
 import polars as pl
 
 from storecast.config.data import DataConfig
 from storecast.ingest.cells import PlacedTable
 from storecast.ingest.series import describe
+from storecast.ingest.timeline import periods_of
 from storecast.numerics.arrays import Array
+from storecast.numerics.packed import blocks, built, mapped, row_ranges
+from storecast.panel.dataset import padded
 from storecast.panel.periods import UNITS, Periods
 from storecast.reading.findings import Findings, quoted
 from storecast.reading.limits import check_cells
@@ -16,27 +23,36 @@ from storecast.reading.text.date_words import minute_of_day
 MAX_UNEXPLAINED = 0.1
 
 
-def gaps(present: Array) -> tuple[Array, Array]:
-    """[series] the periods with no row between a series' first and last, and the periods in that span."""
-    first, last = present.argmax(axis=1), present.shape[1] - present[:, ::-1].argmax(axis=1)
-    count = np.count_nonzero(present, axis=1)
-    span = np.where(count > 0, last - first, 0)
-    return span - count, span
+def gaps(present: Iterable[Array]) -> tuple[Array, Array]:
+    """[series] the periods with no row between a series' first and last, and the periods in that span.
+
+    `present` gives the mask of the rows, a block of series at a time.
+    """
+    counts, spans = [], []
+    for block in present:
+        first, last = block.argmax(axis=1), block.shape[1] - block[:, ::-1].argmax(axis=1)
+        counts.append(np.count_nonzero(block, axis=1))
+        spans.append(np.where(counts[-1] > 0, last - first, 0))
+    span = np.concatenate(spans)
+    return span - np.concatenate(counts), span
 
 
-def check_absent(present: Array, keys: pl.DataFrame, periods: Periods, name: str, findings: Findings) -> None:
+def check_absent(
+    placed: PlacedTable, length: int, keys: pl.DataFrame, periods: Periods, findings: Findings
+) -> None:
     """With `absent` unset, a few missing rows are taken as unknown. With many, the choice moves every forecast."""
-    missing, span = gaps(present)
+    missing, span = gaps(placed.mask(series)[:, :length] for series in row_ranges(*placed.shape))
     share, unit = missing.sum() / span.sum(), UNITS[periods.frequency]
     if share > MAX_UNEXPLAINED:
         worst = int(missing.argmax())
-        start = present[worst].argmax()
-        day = periods.dates(start + present[worst, start:].argmin())
+        present = placed.mask(slice(worst, worst + 1))[0]
+        start = present.argmax()
+        day = periods.dates(start + present[start:].argmin())
         example = f"{describe(keys.columns, keys.row(worst))} on {day}"
         findings.problems.append(
-            f"{name}: {share:.0%} of the {unit}s inside series have no row, such as {example}. Say what that means "
-            'in [data]: absent = "zero" if nothing was sold, or absent = "unknown" if the figure is missing or the '
-            "store was closed."
+            f"{placed.table.name}: {share:.0%} of the {unit}s inside series have no row, such as {example}. Say what "
+            'that means in [data]: absent = "zero" if nothing was sold, or absent = "unknown" if the figure is '
+            "missing or the store was closed."
         )
     elif share:
         findings.notes.append(
@@ -72,32 +88,58 @@ def check_overlap(rows: Rows, series: Array, date: str, findings: Findings) -> N
         )
 
 
-def partly_missing(rows: Rows, series: Array, placed: PlacedTable, periods: Periods) -> Array:
+def partly_missing(rows: Rows, placed: PlacedTable, periods: Periods) -> Array:
     """`placed.shape` bool: sums that lack a day on which others sold, and on whose weekday the series has before."""
     first = int(periods.starts(0).astype(int))
-    length = -(-(int(periods.starts(placed.shape[1]).astype(int)) - first) // 7) * 7
+    length = -(-(int(periods.starts(placed.width).astype(int)) - first) // 7) * 7
     check_cells(rows.table.name, placed.shape[0], length)
-    present = np.zeros((placed.shape[0], length), bool)
-    present[series, rows.days - first] = True
-    usual = np.logical_or.accumulate(present.reshape(len(present), -1, 7), axis=1).reshape(present.shape)
-    starts = periods.starts(np.arange(placed.shape[1])).astype(int) - first
-    return np.asarray(np.logical_or.reduceat(usual & ~present & present.any(axis=0), starts, axis=1))
+    daily = replace(placed, columns=periods_of(rows, Periods("daily", periods.first)), width=length)
+    traded = np.isin(np.arange(length), rows.calendar[0].astype(int) - first)
+    starts = periods.starts(np.arange(placed.width)).astype(int) - first
+
+    def block(series: slice) -> Array:
+        present = daily.mask(series)
+        usual = np.logical_or.accumulate(present.reshape(len(present), -1, 7), axis=1).reshape(present.shape)
+        lacking, summed = (
+            np.logical_or.reduceat(days, starts, axis=1) for days in (usual & ~present & traded, present)
+        )
+        return np.asarray(lacking & summed)
+
+    return built(*daily.shape, block)
 
 
 def excluded(
     config: DataConfig, keys: pl.DataFrame, periods: Periods, length: int, findings: Findings
 ) -> Array:
     """[series, length] bool: the periods that touch a range in `exclude`."""
-    cells = np.zeros((len(keys), length), bool)
+    ranges = []
     for span in config.exclude:
         chosen = np.ones(len(keys), bool)
         for key, ids in span.where.items():
             chosen &= keys[key].is_in(list(ids)).to_numpy()
-            if strays := sorted(set(ids) - set(keys[key])):
+            if strays := sorted(set(ids) - set(keys[key].unique())):
                 findings.problems.append(
                     f"[data] exclude: no series has {key} {quoted(strays[0])}. Write it as the sales file does, "
                     f"such as {quoted(keys[key][0])}."
                 )
         first, last = (int(periods.containing(day)) for day in (span.first, span.last))
-        cells[chosen, max(0, first) : max(0, last + 1)] = True
-    return cells
+        ranges.append((chosen, slice(max(0, first), max(0, last + 1))))
+
+    def block(series: slice) -> Array:
+        cells = np.zeros((series.stop - series.start, length), bool)
+        for chosen, span in ranges:
+            cells[chosen[series], span] = True
+        return cells
+
+    return built(len(keys), length, block)
+
+
+def any_of(masks: list[Array | None], length: int) -> Array | None:
+    """[series, length] the cells that any of `masks` has; None if there are none."""
+    given = [mask for mask in masks if mask is not None]
+    if not given:
+        return None
+    joined = mapped(
+        lambda *own: reduce(np.logical_or, (padded(x, length, False) for x in own)), *given, width=length
+    )
+    return joined if any(block.any() for block in blocks(joined)) else None

@@ -60,8 +60,9 @@ def on_weekday(rows: Rows, periods: Periods, date: str, findings: Findings) -> R
 
 
 def periods_of(rows: Rows, periods: Periods) -> Array:
-    """[row] int32."""
-    return rows.by_day(periods.containing(rows.calendar[0]).astype(np.int32))
+    """[row] in 16 bits, where those hold them."""
+    index = periods.containing(rows.calendar[0])
+    return rows.by_day(index.astype(np.int16 if np.abs(index).max() < 2**15 else np.int32))
 
 
 def _off_label(periods: Periods, days: Array) -> Array:

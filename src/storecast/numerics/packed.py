@@ -1,6 +1,6 @@
 """Matrices that are too large to hold as they are, kept as runs of equal values and unpacked some rows at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -30,6 +30,23 @@ def built(count: int, width: int, block: Callable[[slice], Array]) -> Array:
     parts = [Packed.of(block(rows)) for rows in (first, *others)]
     counts, lengths, values = (np.concatenate(each) for each in zip(*map(_runs, parts), strict=True))
     return cast(Array, Packed((count, parts[0].shape[1]), parts[0].dtype, _starts(counts), lengths, values))
+
+
+def blocks(matrix: Array) -> Iterator[Array]:
+    """Its rows in order, a plain part at a time."""
+    return (matrix[rows] for rows in row_ranges(*matrix.shape))
+
+
+def mapped(change: Callable[..., Array], *matrices: Array, width: int = 0) -> Array:
+    """`change(*matrices)`, for a change that treats each row alone. Give `width` if the result is wider than they."""
+    width = max(width, *(each.shape[1] for each in matrices))
+    return built(len(matrices[0]), width, lambda rows: change(*(each[rows] for each in matrices)))
+
+
+def by_row(measure: Callable[..., Array], *matrices: Array) -> Array:
+    """`measure(*matrices)`, which gives a number or a few for each row, as a plain array."""
+    parts = row_ranges(len(matrices[0]), max(each.shape[1] for each in matrices))
+    return np.concatenate([measure(*(each[rows] for each in matrices)) for rows in parts])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array, group_sums
-from storecast.numerics.packed import Packed, row_ranges
+from storecast.numerics.packed import Packed, blocks, row_ranges
 from storecast.panel.hierarchy import Hierarchy
 from storecast.panel.lifecycle import Lifecycle
 from storecast.panel.periods import Periods
@@ -94,6 +94,8 @@ class Dataset:
     """What reading left out or assumed, in sentences for the user."""
     feeds: Feeds | None = None
     """Those of the whole chain, if this is a part of it."""
+    chain_listed: range | None = None
+    """`listed` of the whole chain, if this is a part of it."""
 
     @property
     def length(self) -> int:
@@ -108,6 +110,14 @@ class Dataset:
     def keys(self) -> pl.DataFrame:
         return self.hierarchy.keys
 
+    @cached_property
+    def listed(self) -> range:
+        """The periods from the first that the `future` file has a row in to the last."""
+        if self.chain_listed is not None or self.requested is None:
+            return self.chain_listed or range(0)
+        periods = np.flatnonzero(np.any([block.any(axis=0) for block in blocks(self.requested)], axis=0))
+        return range(periods[0], periods[-1] + 1) if len(periods) else range(0)
+
     def take(self, rows: Array) -> Self:
         """The dataset of the series at the sorted positions `rows`. What was packed stays so."""
         taken = self._mapped(lambda own: own.take(rows) if isinstance(own, Packed) else own[rows])
@@ -117,8 +127,10 @@ class Dataset:
         return self._mapped(lambda own: own[:] if isinstance(own, Packed) else own)
 
     def part(self, rows: Array) -> Self:
-        """Like `take`, but it tells a missing feed from no sales as the whole chain does."""
-        return self if len(rows) == len(self.sales) else replace(self.take(rows), feeds=self._chain_feeds)
+        """Like `take`, but it tells a missing feed from no sales, and reads `requested`, as the whole chain does."""
+        if len(rows) == len(self.sales):
+            return self
+        return replace(self.take(rows), feeds=self._chain_feeds, chain_listed=self.listed)
 
     def parts(self) -> Iterator[tuple[Array, Self]]:
         """The series in order, a few million cells at a time: their positions, and their unpacked dataset."""

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import looked_up, stretches
 
 _TIDY = (
     pl.first()
@@ -21,7 +22,7 @@ class Labels:
     """Sorted and distinct. A blank is ""."""
     ranks: Array
     """int32: the position in `names` of each value as the file spells it."""
-    spellings: pl.Series
+    spellings: Array
     """[row] positions in `ranks`."""
 
     @property
@@ -30,11 +31,14 @@ class Labels:
         return self.rows(np.arange(len(self.names), dtype=np.int32))
 
     def rows(self, chosen: pl.Series | Array) -> Array:
-        """[row] the entry of `chosen`, which has one for each name. Read-only."""
-        return pl.Series(np.asarray(chosen)[self.ranks]).gather(self.spellings).to_numpy()
+        """[row] the entry of `chosen`, which has one for each name."""
+        return looked_up(np.asarray(chosen)[self.ranks], self.spellings)
+
+    def name_at(self, row: int) -> str:
+        return str(self.names[int(self.ranks[self.spellings[row]])])
 
     def keep(self, mask: Array) -> "Labels":
-        return Labels(self.names, self.ranks, self.spellings.filter(mask))
+        return Labels(self.names, self.ranks, self.spellings[mask])
 
 
 def as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
@@ -52,9 +56,10 @@ def read_labels(column: pl.Series) -> Labels:
         column = column.to_frame().select(text).to_series()
     assert isinstance(column.dtype, pl.Categorical)
     written = column.dtype.categories.to_series().extend_constant(None, 1).fill_null("")
-    spellings = column.to_physical().fill_null(len(written) - 1).rechunk()
+    spellings = column.to_physical().fill_null(len(written) - 1).to_numpy()
     used = np.zeros(len(written), bool)
-    used[spellings.to_numpy()] = True
+    for rows in stretches(len(spellings)):
+        used[spellings[rows].astype(np.intp)] = True
     used[-1] |= column.is_empty()
     tidy = written.filter(used).to_frame().select(_TIDY).to_series()
     ranks = np.zeros(len(written), np.int32)

@@ -9,6 +9,7 @@ import numpy as np
 
 from storecast.errors import InputError
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import looked_up, tally
 from storecast.reading.findings import Findings
 from storecast.reading.labels import Labels
 from storecast.reading.non_data import non_data_rows
@@ -50,8 +51,7 @@ class Rows:
     def calendar(self) -> tuple[Array, Array]:
         """The distinct days as datetime64[D], and the number of rows on each."""
         first = self.days.min()
-        counts = np.zeros(self.days.max() - first + 1, np.int64)
-        np.add.at(counts, self.days - first, 1)  # bincount would first copy every row to 64 bits.
+        counts = tally(self.days, self.days.max() - first + 1, first)
         return (np.flatnonzero(counts) + first).astype("datetime64[D]"), counts[counts > 0]
 
     def by_day(self, values: Array) -> Array:
@@ -59,7 +59,7 @@ class Rows:
         days = self.calendar[0].astype(np.int32)
         lookup = np.zeros(days[-1] - days[0] + 1, values.dtype)
         lookup[days - days[0]] = values
-        return np.asarray(lookup[self.days - days[0]])
+        return looked_up(lookup, self.days, days[0])
 
 
 def read_rows(
@@ -79,7 +79,9 @@ def read_rows(
     # The keys are kept as labels, which take less room.
     table_only = replace(table, frame=table.frame.drop(keys)) if table.frame.width > len(keys) else table
     undated = dates.days == NO_DAY
-    blank = {key: column.codes == 0 for key, column in labels.items() if "" in column.names.head(1)}
+    blank = {
+        key: column.rows(column.names == "") for key, column in labels.items() if "" in column.names.head(1)
+    }
     broken = np.logical_or.reduce([undated, *blank.values()])
     data = ~non_data_rows(table, labels, date, undated, broken, rows.values, findings)
     if date and (undated & data).any():

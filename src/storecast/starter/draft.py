@@ -13,6 +13,7 @@ from storecast.errors import InputError
 from storecast.ingest.load import load_dataset
 from storecast.ingest.roles import NO_PRICE, PRICE, Guess
 from storecast.ingest.sales import MAX_UNEXPLAINED, gaps
+from storecast.numerics.packed import blocks
 from storecast.panel.dataset import Dataset
 from storecast.panel.periods import UNITS
 from storecast.reading.frequency import weekdays
@@ -84,9 +85,9 @@ def _timing(dataset: Dataset, summed: bool) -> dict[str, Guess]:
 def _absent(dataset: Dataset, summed: bool) -> Guess:
     if summed:
         return Guess("zero", "A period with no invoice line sold nothing.")
-    present = ~np.isnan(dataset.sales)
-    missing, span = gaps(present)
-    share, zeros = missing.sum() / span.sum(), np.mean(dataset.sales[present] == 0)
+    missing, span = gaps(~np.isnan(block) for block in blocks(dataset.sales))
+    zeros = sum(np.count_nonzero(block == 0) for block in blocks(dataset.sales)) / (span - missing).sum()
+    share = missing.sum() / span.sum()
     unit = UNITS[dataset.periods.frequency]
     facts = f"{share:.1%} of the {unit}s inside series have no row, and {zeros:.1%} of the rows are 0"
     if share > MAX_UNEXPLAINED and zeros < 0.01:

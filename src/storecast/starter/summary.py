@@ -23,7 +23,7 @@ def summarise(dataset: Dataset, config: DataConfig, horizon: int) -> list[tuple[
     """Pairs of a topic and what was understood about it."""
     periods, sales, unit = dataset.periods, dataset.sales, UNITS[dataset.periods.frequency]
     present = ~np.isnan(sales)
-    missing, span = (int(counts.sum()) for counts in gaps(present))
+    missing, span = (int(counts.sum()) for counts in gaps([present]))
     rows = int(present.sum())
     counts = " × ".join(f"{column.n_unique():,} {column.name}" for column in dataset.keys)
     lines = [

@@ -35,47 +35,41 @@ def _contest(name: str) -> dict[str, object]:
     return tomllib.loads(CONTESTS[name].data.replace("DATA", str(DATA)))
 
 
-def _panel(name: str, keys: list[str], target: str, **more: object) -> dict[str, object]:
-    sales = str(DATA / name / "sales.parquet")
-    return {"sales": sales, "keys": keys, "date": "date", "target": target, "absent": "unknown", **more}
+def _contests(*names: str) -> dict[str, dict[str, object]]:
+    return {name: _contest(name) for name in names}
 
 
 TUNED = {
-    "walmart": _contest("walmart"),
-    "rossmann": _contest("rossmann"),
-    "dominicks_oj": _contest("dominicks_oj"),
-    "stallion": _contest("stallion"),
-    "china_vegetables": _panel("china_vegetables", ["item"], "kg", group="category", country="CN"),
-    "china_weekly": _panel(
-        "china_vegetables", ["item"], "kg", group="category", country="CN", sum_to="weekly"
+    **_contests("walmart", "rossmann", "dominicks_oj", "stallion", "china_vegetables"),
+    "china_weekly": _contest("china_vegetables") | {"sum_to": "weekly"},
+    **_contests(
+        "french_bakery", "jewelry", "m5_tiny", "pasta", "kiel_bakery", "olist", "vn2", "hospital", "pbs"
     ),
-    "french_bakery": _panel("french_bakery", ["article"], "units", country="FR"),
-    "jewelry": _panel("jewelry", ["item"], "units", country="US", week_label="start"),
-    "m5_tiny": _contest("m5_tiny"),
-    "pasta": _panel("pasta", ["item"], "units", group="brand", known=["promo"], country="IT"),
-    "kiel_bakery": _panel("kiel_bakery", ["group"], "revenue", known=["kiel_week"], country="DE"),
-    "olist": _panel("olist", ["category"], "units", country="BR"),
-    "vn2": _panel("vn2", ["store", "product"], "units", group="department", week_label="start"),
-    "hospital": _panel("hospital", ["product"], "patients"),
-    "pbs": _panel("pbs", ["concession", "type", "atc2"], "scripts"),
 }
 HELD_BACK = {
-    "store_item": _contest("store_item"),
-    "pasta_weekly": _panel("pasta_weekly", ["item"], "units", country="IT"),
-    "m5_weekly": _panel("m5_recent", ["store", "item"], "units", group="dept", country="US", sum_to="weekly"),
-    "us_retail": _panel("us_retail", ["business"], "sales", country="US"),
-    "saudi_monthly": _panel("saudi_monthly", ["sector"], "value", country="SA"),
+    **_contests("store_item", "pasta_weekly"),
+    "m5_weekly": {
+        "sales": str(DATA / "m5_recent" / "sales.parquet"),
+        "keys": ["store", "item"],
+        "date": "date",
+        "target": "units",
+        "absent": "unknown",
+        "group": "dept",
+        "country": "US",
+        "sum_to": "weekly",
+    },
+    **_contests("us_retail", "saudi_monthly"),
 }
 """Not looked at while the thresholds were set."""
 
 
-def _forecast(dataset: Dataset, window: Window) -> pl.DataFrame:
+def _forecast(dataset: Dataset, window: Window) -> pl.LazyFrame:
     """The mean of the last four weeks or months, for every series that has begun."""
     past = demand(dataset, window.history)
     level = fill(known_mean(past[:, -4 * dataset.periods.week :]))
     series, leads = np.nonzero(np.repeat(~np.isnan(past).all(axis=1, keepdims=True), window.horizon, axis=1))
     labels = cell_labels(dataset, series, window.history + leads)
-    return labels.with_columns(model=pl.lit("mean"), forecast=level[series])
+    return labels.with_columns(model=pl.lit("mean"), forecast=level[series]).lazy()
 
 
 def _faults(dataset: Dataset, history: int) -> Iterator[tuple[str, Dataset]]:

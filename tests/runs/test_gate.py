@@ -136,7 +136,7 @@ def test_data_is_stale_once_a_missing_period_is_due(frequency, last_fresh):
 def test_a_total_far_above_any_period_or_far_from_the_published_one_fails(value, published, passed):
     dataset = steady()
     dataset.sales[:, -1] *= 10
-    rows = dataset.keys.with_columns(date=date(2021, 3, 1), model=pl.lit("naive"))
+    rows = dataset.keys.lazy().with_columns(date=date(2021, 3, 1), model=pl.lit("naive"))
     previous = rows.with_columns(forecast=pl.lit(published)) if published else None
     assert total_check(dataset, 60, rows.with_columns(forecast=value), previous, GATE).passed is passed
 
@@ -144,7 +144,7 @@ def test_a_total_far_above_any_period_or_far_from_the_published_one_fails(value,
 def test_a_jump_passes_if_the_model_changed_or_the_sales_often_jump_as_far():
     erratic = make_dataset(stores=1, sales=np.random.default_rng(0).poisson(1, (2, 60)).astype(float))
     for dataset, model in ((erratic, "naive"), (steady(), "median")):
-        rows = dataset.keys.with_columns(date=date(2021, 3, 1))
+        rows = dataset.keys.lazy().with_columns(date=date(2021, 3, 1))
         now = rows.with_columns(model=pl.lit(model), forecast=0.0)
         assert total_check(
             dataset, 60, now, rows.with_columns(model=pl.lit("naive"), forecast=1.0), GATE

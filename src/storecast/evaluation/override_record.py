@@ -1,6 +1,6 @@
 """Whether the planner's overrides brought the forecast nearer to the sales: forecast value added."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -13,7 +13,7 @@ _CELLS = pl.Schema(
 )
 
 
-def override_record(dataset: Dataset, actual: Array, saved: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def override_sums(dataset: Dataset, actual: Array, saved: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """From the `overrides` tables of published runs. A cell counts once for each run that changed it."""
     cells = [_CELLS.to_frame()]
     for table in saved:
@@ -24,15 +24,30 @@ def override_record(dataset: Dataset, actual: Array, saved: Sequence[pl.DataFram
         table = table.filter(arrived).with_columns(actual=sold).drop_nulls("actual")
         table = table.unique([*dataset.keys.columns, dataset.date_name, "reason", "who"], maintain_order=True)
         cells.append(table.select(_CELLS.names()))
-    final, statistical = ((pl.col(name) - pl.col("actual")).abs() for name in ("forecast", "statistical"))
-    whole = pl.col("actual").abs().sum().replace(0, None)
-    record = pl.concat(cells).group_by("reason", "who")
-    return record.agg(
-        count=pl.len().cast(pl.Int64),
-        actual=pl.col("actual").sum(),
-        mae=final.mean(),
-        statistical_mae=statistical.mean(),
-        wape=final.sum() / whole,
-        statistical_wape=statistical.sum() / whole,
-        value_added=(statistical.sum() - final.sum()) / whole,
+    return _summed(pl.concat(cells))
+
+
+def override_record(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """From the `override_sums` of each part of the chain."""
+    sums = pl.concat([_summed(_CELLS.to_frame()), *parts]).group_by("reason", "who").sum()
+    final, statistical, whole = pl.col("forecast"), pl.col("statistical"), pl.col("whole").replace(0, None)
+    return sums.select(
+        "reason",
+        "who",
+        "count",
+        "actual",
+        mae=final / pl.col("count"),
+        statistical_mae=statistical / pl.col("count"),
+        wape=final / whole,
+        statistical_wape=statistical / whole,
+        value_added=(statistical - final) / whole,
     ).sort("reason", "who")
+
+
+def _summed(cells: pl.DataFrame) -> pl.DataFrame:
+    """`forecast` and `statistical` become their absolute errors."""
+    actual = pl.col("actual")
+    errors = (pl.col("forecast", "statistical") - actual).abs().sum()
+    return cells.group_by("reason", "who").agg(
+        errors, actual.sum(), whole=actual.abs().sum(), count=pl.len().cast(pl.Int64)
+    )

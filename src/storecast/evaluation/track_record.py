@@ -1,25 +1,29 @@
 """How the forecasts that were published have done against the sales that came after."""
 
-from collections.abc import Mapping
-from functools import reduce
-from operator import add
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from storecast.combine.tables import quantile_column
 from storecast.engine.request import Request
-from storecast.evaluation.metrics import Scorecard, Truth, score
-from storecast.evaluation.override_record import override_record
+from storecast.evaluation.metrics import Scorecard, Sums
+from storecast.evaluation.override_record import override_record, override_sums
 from storecast.numerics.arrays import Array
+from storecast.output.long_tables import UNREADABLE, stretches
 from storecast.output.published import Published
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
+from storecast.panel.hierarchy import positions, rows_of
 
 BASELINE = "seasonal_naive"
 STATISTICAL = "statistical"
 
-_TABLES = {"published": "forecasts", BASELINE: "baseline"}
+_PUBLISHED = "published"
+_TABLES = ("forecasts", "baseline")
 _METRICS = ("wape", "mae", "bias", "coverage")
 _MOST_RUNS = 52
 _BY_LEAD = pl.Schema(
@@ -34,55 +38,77 @@ def track_record(request: Request, published: Published) -> dict[str, pl.DataFra
     length = min(request.windows[0].history, dataset.length)
     histories = {dataset.periods.ended_by(manifest.as_of): run for run, manifest in published.runs.items()}
     due = [(history, run) for history, run in histories.items() if 0 < history < length][-_MOST_RUNS:]
-    actual, levels = actuals(dataset, length if due else 1), request.config.forecast.quantiles
-    scored = []
+    try:
+        return _record(request, length, due, published.scan)
+    except UNREADABLE:  # Only now is it worth reading every file through, to find the damaged ones.
+        return _record(request, length, due, published.table)
+
+
+def _record(
+    request: Request,
+    length: int,
+    due: list[tuple[int, Path]],
+    opened: Callable[[Path, str], pl.LazyFrame | None],
+) -> dict[str, pl.DataFrame]:
+    dataset, levels = request.dataset, [quantile_column(level) for level in request.config.forecast.quantiles]
+    wanted = [*dataset.keys.columns, dataset.date_name, "forecast", STATISTICAL, *levels]
+    saved = []
     for history, run in due:
-        tables = {
-            model: table
-            for model, name in _TABLES.items()
-            if (table := published.table(run, name)) is not None
-        }
-        if len(tables) == len(_TABLES):
-            final = tables["published"]  # A run from before there were overrides has only the one number.
-            before = "statistical" if "statistical" in final.columns else "forecast"
-            tables[STATISTICAL] = final.select(*dataset.keys.columns, dataset.date_name, forecast=before)
-            scored.append(
-                {model: _card(dataset, actual, history, table, levels) for model, table in tables.items()}
-            )
-    changed = [table for _, run in due if (table := published.table(run, "overrides")) is not None]
-    record = {"override_record": override_record(dataset, actual, changed)}
-    if not scored:
+        final, naive = (opened(run, name) for name in _TABLES)
+        if final is not None and naive is not None:
+            for table, model in ((final, _PUBLISHED), (naive, BASELINE)):
+                saved.append((history, model, table.select(cs.by_name(wanted, require_all=False))))
+    changed = [each for _, run in due if (each := opened(run, "overrides")) is not None]
+    by_series: Sums = defaultdict(lambda: np.zeros(len(dataset.keys)))
+    by_lead: dict[str, Sums] = {
+        model: defaultdict(lambda: np.zeros(length)) for model in (_PUBLISHED, BASELINE, STATISTICAL)
+    }
+    overridden = []
+    for rows, part in dataset.parts() if saved or changed else ():
+        actual = actuals(part, length)
+        overridden.append(override_sums(part, actual, (rows_of(table, part.keys) for table in changed)))
+        for history, own, table in saved:
+            scored = _terms(part, actual, history, own, rows_of(table, part.keys), levels)
+            for model, series, leads, terms in scored:
+                for name, term in terms.items():
+                    by_lead[model][name] += np.bincount(leads, term, length)
+                    if model == _PUBLISHED:
+                        by_series[name][rows] += np.bincount(series, term, len(rows))
+    record = {"override_record": override_record(overridden)}
+    if not saved:
         empty = dataset.keys.clear().hstack(_BY_SERIES.to_frame())
         return record | {"track_record": _BY_LEAD.to_frame(), "track_record_by_series": empty}
-    cards = {model: reduce(add, (each[model] for each in scored)) for model in scored[0]}
     return record | {
-        "track_record": _by_lead(cards),
-        "track_record_by_series": _by_series(dataset, cards["published"]),
+        "track_record": _by_lead({model: Scorecard({}, dict(sums)) for model, sums in by_lead.items()}),
+        "track_record_by_series": _by_series(dataset, Scorecard(dict(by_series), {})),
     }
 
 
-def _card(
-    dataset: Dataset, actual: Array, history: int, saved: pl.DataFrame, levels: tuple[float, ...]
-) -> Scorecard:
-    table = saved.join(dataset.keys.with_row_index(" row"), on=dataset.keys.columns)
-    leads = dataset.periods.containing(table[dataset.date_name].to_numpy()) - history
-    arrived = (leads >= 0) & (leads < actual.shape[1] - history)
-    cells, width = (table[" row"].to_numpy()[arrived], leads[arrived]), int(leads[arrived].max(initial=0)) + 1
-
-    def matrix(column: str) -> Array:
-        values = np.full((len(actual), width), np.nan)
-        if column in table.columns:
-            values[cells] = table[column].to_numpy()[arrived]
-        return values
-
-    forecast, quantiles = matrix("forecast"), {level: matrix(quantile_column(level)) for level in levels}
-    # Coverage counts open periods, and only those for which this run gave today's quantiles.
-    ranged = ~np.isnan(sum(quantiles.values(), forecast))
-    if dataset.open is not None:
-        ranged &= padded(dataset.open[:, history:], width) != 0
-    wanted = np.where(np.isnan(forecast), np.nan, actual[:, history : history + width])
-    unscaled = np.full(len(actual), np.nan)
-    return score(Truth(wanted, np.zeros_like(ranged), ranged, unscaled, unscaled), forecast, quantiles)
+def _terms(
+    part: Dataset, actual: Array, history: int, model: str, table: pl.DataFrame, levels: list[str]
+) -> Iterator[tuple[str, Array, Array, Sums]]:
+    """For each model in a saved table, its rows that can be scored: their series, leads and terms of `_METRICS`."""
+    labels, stretch = stretches(table, part.keys.columns)
+    periods = part.periods.containing(table[part.date_name].to_numpy())
+    rows = np.flatnonzero((periods >= history) & (periods < actual.shape[1]))
+    series, periods = positions(labels, part.keys)[stretch[rows]], periods[rows]
+    sold = actual[series, periods]
+    columns = {model: "forecast"}
+    if model == _PUBLISHED:  # A run from before there were overrides has only the one number.
+        columns[STATISTICAL] = STATISTICAL if STATISTICAL in table.columns else "forecast"
+    for name, column in columns.items():
+        error = table[column].to_numpy()[rows] - sold
+        scored = ~np.isnan(error)
+        terms = {"cells": scored, "error": error, "absolute": np.abs(error), "sales": np.abs(sold)}
+        # Coverage counts open periods, and only those for which this run gave today's quantiles.
+        if name == model and len(levels) > 1 and set(levels) <= set(table.columns):
+            quantiles = [table[level].to_numpy()[rows] for level in levels]
+            ranged = ~np.isnan(sum(quantiles))
+            if part.open is not None:
+                ranged &= padded(part.open, actual.shape[1])[series, periods] != 0
+            terms |= {"open": ranged, "inside": ranged & (quantiles[0] <= sold) & (sold <= quantiles[-1])}
+        own = slice(None) if scored.all() else scored
+        yield name, series[own], periods[own] - history, {term: each[own] for term, each in terms.items()}
 
 
 def _by_lead(cards: Mapping[str, Scorecard]) -> pl.DataFrame:

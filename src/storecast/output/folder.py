@@ -14,8 +14,8 @@ import polars as pl
 from filelock import FileLock
 
 from storecast.errors import InputError
+from storecast.output.long_tables import checked
 from storecast.output.manifest import FILE, Kind, Manifest
-from storecast.output.saved_run import SavedRun
 
 TUNING = "tune"
 
@@ -98,10 +98,10 @@ class OutputFolder:
         """Every run, oldest first."""
         return sorted(file.parent for file in self.runs.glob(f"*/{FILE}"))
 
-    def manifests(self) -> dict[Path, Manifest]:
-        """Of every run whose manifest can be read, oldest first."""
+    def manifests(self, runs: list[Path] | None = None) -> dict[Path, Manifest]:
+        """Those that can be read; by default of every run, oldest first."""
         readable = {}
-        for run in self.all():
+        for run in self.all() if runs is None else runs:
             with suppress(InputError):
                 readable[run] = Manifest.read(run)
         return readable
@@ -145,7 +145,7 @@ class OutputFolder:
                 f"{run.name} failed the check of {manifest.failed_checks[0]}. To publish past a check, "
                 "run the forecast again with --override."
             )
-        SavedRun(run).read("forecasts")
+        checked(run, "forecasts")
         self.point("forecast", run)
         return run
 

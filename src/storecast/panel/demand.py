@@ -52,11 +52,12 @@ def silent_stores(dataset: Dataset, length: int) -> Array:
     """
     (names, stores), week = dataset.hierarchy.stores, dataset.periods.week
     if feeds := dataset.feeds:
-        return np.asarray(_silent(feeds.rows[:, :length], week)[positions(names, feeds.stores)])
-    return _silent(group_sums(~np.isnan(dataset.sales[:, :length]), stores), week)
+        return np.asarray(silent_feeds(feeds.rows[:, :length], week)[positions(names, feeds.stores)])
+    return silent_feeds(group_sums(~np.isnan(dataset.sales[:, :length]), stores), week)
 
 
-def _silent(rows: Array, week: int) -> Array:
+def silent_feeds(rows: Array, week: int) -> Array:
+    """`silent_stores`, from [store, period] counts of rows."""
     sent, total, seen = np.zeros_like(rows), np.zeros_like(rows), np.zeros(rows.shape[1], np.int32)
     for lag in range(_SILENCE * week, min((_SILENCE + _EVIDENCE) * week, rows.shape[1]), week):
         sent[:, lag:] += rows[:, :-lag] > 0

@@ -136,7 +136,7 @@ def _subset(dataset: Dataset, stores: Sequence[str]) -> Dataset:
     if not stores:
         return dataset
     column = dataset.keys[dataset.hierarchy.outer]
-    if unknown := sorted(set(stores) - set(column)):
+    if unknown := sorted(set(stores) - set(column.unique())):
         raise InputError(
             f"The column {column.name} has no {unknown[0]!r}. Name stores as the data does, such as {column[0]!r}."
         )

@@ -8,9 +8,10 @@ import polars as pl
 from storecast.config.service import GateConfig
 from storecast.ingest.series import describe
 from storecast.numerics.arrays import Array, divide, fill, group_sums
+from storecast.numerics.packed import row_ranges
 from storecast.panel.cut import SHORT, Window
 from storecast.panel.dataset import Dataset, padded
-from storecast.panel.demand import silent_stores
+from storecast.panel.demand import silent_feeds
 from storecast.runs.gate.check import EVIDENCE, Check
 from storecast.runs.gate.last_period import last_period
 
@@ -37,26 +38,30 @@ def data_checks(dataset: Dataset, history: int, gate: GateConfig, accepted: int 
     `accepted` is the number of periods that the published forecast saw, if it failed on the last of them.
     """
     length = min(history, dataset.length)
-    has_row = ~np.isnan(dataset.sales[:, :length])
-    names, stores = dataset.hierarchy.stores
-    silent = silent_stores(dataset, length)[:, -dataset.periods.week :]
+    (names, stores), week = dataset.hierarchy.stores, dataset.periods.week
+    recent = max(SHORT, dataset.periods.span(28))
+    counts = np.zeros((stores.max() + 1, length), np.int32)
+    current, older = np.zeros((2, len(stores)), bool)
+    for rows in row_ranges(*dataset.sales.shape):
+        has_row = ~np.isnan(dataset.sales[rows, :length])
+        units, codes = np.unique(stores[rows], return_inverse=True)
+        counts[units] += group_sums(has_row, codes)
+        current[rows], older[rows] = has_row[:, -week:].any(axis=1), has_row[:, :-recent].any(axis=1)
+    silent = silent_feeds(counts, week)[:, -week:]
     # A few missing feeds are named and forecast around. Many are a half-loaded period.
-    sent = group_sums(has_row[:, :: -dataset.periods.week][:, :_LATELY], stores) > 0
+    sent = counts[:, ::-week][:, :_LATELY] > 0
     missing = sent.any(axis=1) & ~sent[:, 0]
     few = sent[:, 0].any() and missing.sum() <= max(1, _FEW_STORES * sent.any(axis=1).sum())
     judged = ~(missing & few)[stores]
     return [
         last_period(dataset, length, judged, gate.min_loaded, accepted),
-        _new_series(dataset, has_row, gate),
+        _new_series(current, current & ~older, length, recent, gate),
         _feeds(names.to_series().gather(np.flatnonzero(silent.any(axis=1))) if names.width else pl.Series()),
     ]
 
 
-def _new_series(dataset: Dataset, has_row: Array, gate: GateConfig) -> Check:
-    recent = max(SHORT, dataset.periods.span(28))
-    current = has_row[:, -dataset.periods.week :].any(axis=1)
-    new = current & ~has_row[:, :-recent].any(axis=1)
-    passed = has_row.shape[1] <= 2 * recent or new.sum() <= gate.max_new * current.sum()
+def _new_series(current: Array, new: Array, length: int, recent: int, gate: GateConfig) -> Check:
+    passed = length <= 2 * recent or new.sum() <= gate.max_new * current.sum()
     detail = f"{new.sum():,} of the {current.sum():,} current series began in the last {recent} periods."
     return Check(
         "known series", bool(passed), detail if passed else f"Most series are new: did ids change? {detail}"
@@ -78,25 +83,43 @@ def planned_values(dataset: Dataset, window: Window) -> Check:
     for name, column in dataset.known.items():
         if column.categorical or window.history < EVIDENCE:
             continue
-        values = padded(column.values, window.width)
-        past, planned = values[:, : window.history], values[:, window.ahead]
-        low, high = np.fmin.reduce(past, axis=1), np.fmax.reduce(past, axis=1)
-        if (faulty := _out_of_range(planned, low, high)).any():
-            series, lead = map(int, np.argwhere(faulty)[0])
-            had = f"{low[series]:g} to {high[series]:g}" if not np.isnan(low[series]) else "empty"
-            faults.append(
-                f"{name} is {planned[series, lead]:g} for {describe(dataset.keys.columns, dataset.keys.row(series))} "
-                f"on {dataset.periods.dates(window.history + lead)}, where its history is {had} "
-                f"({faulty.sum():,} such in all)."
-            )
+        if fault := _far_planned(dataset, column.values, window):
+            faults.append(f"{name} is {fault}")
     if faults:
         return Check(_PLANNED, False, f"A planned value is far from its history: {' '.join(faults)}")
     return Check(_PLANNED, True, "No planned value is far from its history.")
 
 
-def _out_of_range(planned: Array, low: Array, high: Array) -> Array:
+def _far_planned(dataset: Dataset, values: Array, window: Window) -> str | None:
+    """In words, the first planned value that is far from its history, and how many are."""
+    # [series, 2] the least and the greatest.
+    past, extremes = np.empty((2, len(values), 2), values.dtype)
+    for rows in row_ranges(len(values), max(window.width, values.shape[1])):
+        part = padded(values[rows], window.width)
+        for ends, own in ((past, part[:, : window.history]), (extremes, part[:, window.ahead])):
+            ends[rows, 0], ends[rows, 1] = np.fmin.reduce(own, axis=1), np.fmax.reduce(own, axis=1)
+    low, high = past.T
+    column = np.fmin.reduce(low), np.fmax.reduce(high)
+    suspects = np.flatnonzero(_out_of_range(extremes, low, high, *column).any(axis=1))
+    if not len(suspects):
+        return None
+
+    def far(rows: Array) -> tuple[Array, Array]:
+        planned = padded(values[rows], window.width)[:, window.ahead]
+        return planned, _out_of_range(planned, low[rows], high[rows], *column)
+
+    count = sum(far(suspects[rows])[1].sum() for rows in row_ranges(len(suspects), values.shape[1]))
+    series, ([planned], [faulty]) = int(suspects[0]), far(suspects[:1])
+    lead = int(faulty.argmax())
+    had = f"{low[series]:g} to {high[series]:g}" if not np.isnan(low[series]) else "empty"
+    return (
+        f"{planned[lead]:g} for {describe(dataset.keys.columns, dataset.keys.row(series))} "
+        f"on {dataset.periods.dates(window.history + lead)}, where its history is {had} ({count:,} such in all)."
+    )
+
+
+def _out_of_range(planned: Array, low: Array, high: Array, lowest: float, highest: float) -> Array:
     """[series, lead]. A price is held to its own series' range; what may be 0, as a discount, to its column's."""
-    lowest, highest = np.fmin.reduce(low), np.fmax.reduce(high)
     if not lowest > 0:
         largest = np.fmax(highest, -lowest)
         return np.asarray((np.abs(planned) > 2 * _ABOVE * largest) & (largest > 0))

@@ -8,9 +8,10 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
 from storecast.numerics.arrays import Array, divide, fill, known_median
+from storecast.numerics.packed import row_ranges
 from storecast.panel.dataset import Dataset, padded
 from storecast.runs.gate.check import EVIDENCE, Check
-from storecast.runs.gate.levels import PART_LIMIT, Level, levels, named
+from storecast.runs.gate.levels import PART_LIMIT, Level, LevelSums, levels, named
 
 LAST_PERIOD = "last period loaded"
 _LIKE = 8  # A period is compared with this many before it; a day, with those of its weekday.
@@ -24,6 +25,7 @@ _RARE = 0.02
 _HOLIDAY_LIMIT, _HOLIDAY_PEAK = 3.0, 6.0
 _STORE_RECORD, _GROUP_RECORD = 1.5, 3.0
 _YEAR_END = ((12, 24), (12, 25), (12, 26), (12, 31), (1, 1))
+_FACTORS = (10, 2, 3)
 _CHANCE = 1e-8
 
 
@@ -45,9 +47,9 @@ class Spans:
         ends = np.arange(self.length - 1, first - 1, -grid.week)[::-1]
         return np.asarray(ends[:, None] + np.arange(1 - self.size, 1))
 
-    def of(self, matrix: Array) -> Array:
-        """[series, span, size]."""
-        return np.asarray(padded(matrix, self.length)[:, self.periods])
+    def of(self, matrix: Array, rows: slice, count: int = 0) -> Array:
+        """[series, span, size] of the last `count` spans, or of all."""
+        return np.asarray(padded(matrix[rows], self.length)[:, self.periods[-count:]])
 
     @property
     def title(self) -> str:
@@ -92,8 +94,8 @@ def last_period(dataset: Dataset, length: int, judged: Array, least: float, acce
     `judged` is false for the series whose missing feed is forecast around.
     """
     day = dataset.periods.dates(length - 1).item()
-    has_row = ~np.isnan(dataset.sales[:, length - 1])
-    if dataset.unknown is not None and dataset.unknown[:, length - 1].all() and has_row.any():
+    excluded = dataset.unknown is not None and dataset.unknown[:, length - 1].all()
+    if excluded and not np.isnan(dataset.sales[:, length - 1]).all():
         return Check(LAST_PERIOD, True, f"{day} is excluded, so its sales are not judged.")
     if length <= (EVIDENCE + 1) * dataset.periods.week:
         return Check(LAST_PERIOD, True, f"There are too few periods like {day} to judge it by.")
@@ -108,30 +110,49 @@ def last_period(dataset: Dataset, length: int, judged: Array, least: float, acce
     return Check(LAST_PERIOD, True, f"The rows and sales of {day} are in line with the periods like it.")
 
 
+def _sums(spans: Spans, tiers: list[Level], judged: Array) -> tuple[LevelSums, list[str]]:
+    """[unit, span] `rows`, those that `traded`, what they `sold`, and the drivers, whose names are returned.
+
+    A driver is the sum of a flag, or, for a column that is always above 0, of its logarithm.
+    """
+    dataset, sums = spans.dataset, LevelSums(tiers)
+    columns = [each.values for each in dataset.known.values() if not each.categorical]
+    drivers = [f"log {number}" for number in range(len(columns))]
+    for rows in row_ranges(*dataset.sales.shape):
+        sales, counted = spans.of(dataset.sales, rows), judged[rows, None, None]
+        has_row = ~np.isnan(sales) & counted
+        closed = np.zeros_like(has_row) if dataset.open is None else spans.of(dataset.open, rows) == 0
+        closed &= counted
+        trading = has_row & ~closed
+        if dataset.unknown is not None:
+            trading &= ~spans.of(dataset.unknown, rows)
+        part = {
+            "rows": (has_row | closed).sum(axis=2),
+            "traded": trading.sum(axis=2),
+            "sold": np.where(trading, sales, 0).sum(axis=2),
+        }
+        for number, column in enumerate(columns):
+            values = spans.of(column, rows)
+            part[flag := f"flag {number}"] = (trading & (values > 0)).sum(axis=2)
+            if drivers[number] == flag or (trading & (values <= 0)).any():
+                drivers[number] = flag
+            else:
+                part[drivers[number]] = _logarithms(values, trading & ~np.isnan(values))
+        sums.add(rows, part)
+    return sums, drivers
+
+
 def _out_of_line(spans: Spans, tiers: list[Level], judged: Array, limit: float) -> str | None:
-    dataset = spans.dataset
-    sales = spans.of(dataset.sales)
-    has_row = ~np.isnan(sales) & judged[:, None, None]
-    closed = np.zeros_like(has_row) if dataset.open is None else spans.of(dataset.open) == 0
-    closed &= judged[:, None, None]
-    trading = has_row & ~closed
-    if dataset.unknown is not None:
-        trading &= ~spans.of(dataset.unknown)
-    rows, traded = (has_row | closed).sum(axis=2), trading.sum(axis=2)
-    sold = sales.sum(axis=2, where=trading)
-    drivers = [
-        _driver(spans.of(each.values), trading) for each in dataset.known.values() if not each.categorical
-    ]
-    for level in tiers:
-        own = PART_LIMIT if level.column else limit
-        count = level.sums(traded)
-        per_row = divide(level.sums(sold), count)
-        lift = _lift(per_row, [divide(level.sums(driver), count, 0.0) for driver in drivers])
+    dataset, (summed, drivers) = spans.dataset, _sums(spans, tiers, judged)
+    for level, sums in summed.levels:
+        own, count = PART_LIMIT if level.column else limit, sums["traded"]
         # Rows that come late are a fault; more rows than usual are new series, which another check judges.
-        if found := _unusual(spans, level, level.sums(rows).astype(float), None, own, -1):
+        if found := _unusual(spans, level, sums["rows"].astype(float), None, own, -1):
             return f"The last period looks half loaded: {found} rows."
         if level.column and spans.size < dataset.periods.week:
             continue  # One day of one store or group is too noisy.
+        per_row = divide(sums["sold"], count)
+        lift = _lift(per_row, [divide(sums[driver], count, 0.0) for driver in drivers])
         if level.column:
             # A store's first week after a refit, or one of a day or two, is no ordinary week.
             partial = count < known_median(np.where(count > 0, count, np.nan))[:, None] / 2
@@ -146,11 +167,8 @@ def _out_of_line(spans: Spans, tiers: list[Level], judged: Array, limit: float) 
     return None
 
 
-def _driver(values: Array, trading: Array) -> Array:
-    """[series, span] the sum of a flag, or of a price's logarithm about its series' mean."""
-    given = trading & ~np.isnan(values)
-    if (values[given] <= 0).any():
-        return np.asarray((given & (values > 0)).sum(axis=2))
+def _logarithms(values: Array, given: Array) -> Array:
+    """[series, span] the sum of a price's logarithm about its series' mean."""
     logs = np.log(np.where(given, values, 1))
     centre = divide(logs.sum(axis=(1, 2)), given.sum(axis=(1, 2)), 0.0)
     return np.asarray(logs.sum(axis=2) - centre[:, None] * given.sum(axis=2))
@@ -179,11 +197,8 @@ def _unusual(
 
     `rows` is given where the [unit, span] `amounts` are means a row.
     """
-    before = np.pad(amounts[:, :-1], ((0, 0), (_LIKE, 0)), constant_values=np.nan)
-    like = way * -np.sort(-way * sliding_window_view(before, _LIKE, axis=1), axis=2)
-    count = (~np.isnan(like)).sum(axis=2, keepdims=True)
-    # The second lowest or highest, so that an ordinary period after a peak season is not low.
-    usual = np.where(count >= EVIDENCE, np.take_along_axis(like, count // 5, axis=2), np.nan)[..., 0]
+    parts = row_ranges(len(amounts), 4 * _LIKE * amounts.shape[1])
+    usual = np.concatenate([_usual(amounts[units], way) for units in parts])
     shares = divide(amounts, np.where(usual > 0, usual, np.nan))
     beyond = fill(way * np.log(np.maximum(shares, 0.01)))
     floor = 0.01 * np.abs(fill(known_median(usual)))[:, None] + 1e-9
@@ -224,22 +239,44 @@ def _unusual(
     return f"for {spans.title}, {name} has {shares[unit, -1]:,.0%} of the usual"
 
 
+def _usual(amounts: Array, way: int) -> Array:
+    """The second lowest or highest of the spans before each, so that an ordinary one after a peak is not low."""
+    before = np.pad(amounts[:, :-1], ((0, 0), (_LIKE, 0)), constant_values=np.nan)
+    like = way * -np.sort(-way * sliding_window_view(before, _LIKE, axis=1), axis=2)
+    count = (~np.isnan(like)).sum(axis=2, keepdims=True)
+    return np.where(count >= EVIDENCE, np.take_along_axis(like, count // 5, axis=2), np.nan)[..., 0]
+
+
+def _multiples(spans: Spans, places: int) -> Array | None:
+    """[2, factor, series] the last span's figures that are no multiple, and the log chance of none.
+
+    None if a figure has more decimals than `places`.
+    """
+    matrix = spans.dataset.sales
+    found = np.empty((2, len(_FACTORS), len(matrix)))
+    for rows in row_ranges(*matrix.shape):
+        sales = fill(spans.of(matrix, rows, _LIKE + 1)) * 10**places
+        if not np.allclose(sales, digits := sales.round(), 0, 1e-3):
+            return None
+        sold = (selling := digits != 0).sum(axis=2)
+        for number, factor in enumerate(_FACTORS):
+            multiples = (selling & ((digits / factor).round() * factor == digits)).sum(axis=2)
+            # By each series' own past, since some sell in packs.
+            odds = (multiples[:, :-1].sum(axis=1) + 1) / (sold[:, :-1].sum(axis=1) + 1)
+            found[0, number, rows] = sold[:, -1] - multiples[:, -1]
+            found[1, number, rows] = sold[:, -1] * np.log(np.maximum(odds, 1 / factor))
+    return found
+
+
 def _multiplied(spans: Spans, tiers: list[Level]) -> str | None:
     """Lines sent twice leave every figure even, which shows however noisy the sales are."""
-    sales = fill(spans.dataset.sales[:, spans.periods[-_LIKE - 1 :]])
-    whole = (sales * 10**places for places in range(4))
-    digits = next((each.round() for each in whole if np.allclose(each, each.round(), 0, 1e-3)), None)
-    if digits is None:
+    found = next((each for places in range(4) if (each := _multiples(spans, places)) is not None), None)
+    if found is None:
         return None
-    sold = (digits != 0).sum(axis=2)
-    for factor in (10, 2, 3):
-        multiples = ((digits != 0) & (digits % factor == 0)).sum(axis=2)
-        # By each series' own past, since some sell in packs.
-        odds = (multiples[:, :-1].sum(axis=1) + 1) / (sold[:, :-1].sum(axis=1) + 1)
-        surprise = sold[:, -1] * np.log(np.maximum(odds, 1 / factor))
+    for factor, others, surprise in zip(_FACTORS, *found, strict=True):
         for level in tiers:
             chance = level.sums(surprise)
-            faulty = (level.sums(sold[:, -1] - multiples[:, -1]) == 0) & (chance < np.log(_CHANCE))
+            faulty = (level.sums(others) == 0) & (chance < np.log(_CHANCE))
             if faulty.any():
                 return (
                     f"The last period looks sent twice, or in another unit: for {spans.title}, every figure "

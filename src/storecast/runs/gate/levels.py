@@ -1,6 +1,7 @@
 """The levels at which the gate looks: the chain, and the values of each key and of the group."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -27,20 +28,45 @@ class Level:
     def sums(self, values: Array) -> Array:
         return group_sums(values, self.codes)
 
+    @cached_property
+    def several(self) -> Array:
+        """[unit] whether it can matter: a product must have more than one series."""
+        return np.asarray(np.bincount(self.codes) > (0 if self.stores or not self.column else 1))
+
     def name(self, unit: int) -> str:
         return f"{self.column} {self.names[unit]}" if self.column else "the chain"
 
     def matters(self, change: Array, usual: Array) -> Array:
         """[unit, ...] whether a change is worth stopping a run for, given every unit's usual amount.
 
-        Products come and go, so one must also weigh in the chain, and have more than one series.
+        Products come and go, so one must also weigh in the chain.
         """
         total = np.nansum(usual, axis=0)
         large = np.abs(change) > _OF_MEAN_UNIT * total / np.maximum((usual > 0).sum(axis=0), 1)
         if self.stores or not self.column:
             return np.asarray(large)
-        several = np.bincount(self.codes) > 1
-        return np.asarray((large & (np.abs(change) > _OF_CHAIN * total)).T & several).T
+        return np.asarray((large & (np.abs(change) > _OF_CHAIN * total)).T & self.several).T
+
+
+class LevelSums:
+    """Named [unit, ...] sums at each level, added up from parts of the series.
+
+    A level at which no unit can matter is left out: its sums would be as large as the chain's own matrices.
+    """
+
+    def __init__(self, tiers: list[Level]) -> None:
+        self.levels: list[tuple[Level, dict[str, Array]]] = [
+            (each, {}) for each in tiers if each.several.any()
+        ]
+
+    def add(self, rows: slice, values: dict[str, Array]) -> None:
+        for level, sums in self.levels:
+            units, codes = np.unique(level.codes[rows], return_inverse=True)
+            for name, own in values.items():
+                part = group_sums(own, codes)
+                if name not in sums:
+                    sums[name] = np.zeros((len(level.names), *part.shape[1:]), part.dtype)
+                sums[name][units] += part
 
 
 def levels(hierarchy: Hierarchy) -> list[Level]:

@@ -1,0 +1,43 @@
+"""Tables with a row a series and date, which for a large chain are read some rows at a time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from storecast.errors import InputError
+from storecast.numerics.arrays import Array
+from storecast.numerics.packed import row_ranges
+from storecast.output.saved_run import SavedRun
+
+UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
+"""What reading a damaged Parquet file raises."""
+_CELLS_A_ROW = 8
+
+
+def height(table: pl.LazyFrame) -> int:
+    return int(table.select(pl.len()).collect().item())
+
+
+def batches(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """Its rows in order. An empty table is one empty batch."""
+    for rows in row_ranges(height(table), _CELLS_A_ROW):
+        yield table.slice(rows.start, rows.stop - rows.start).collect()
+
+
+def checked(run: Path, name: str) -> pl.LazyFrame:
+    """A run's table, read through once, as damage may show only then. A table of one batch stays in memory."""
+    try:
+        table = SavedRun(run).scan(name)
+        rest = batches(table)
+        first = next(rest)
+        return table if sum(1 for _ in rest) else first.lazy()
+    except UNREADABLE:
+        raise InputError(f"{run / name}.parquet is missing or damaged. Restore it, or run again.") from None
+
+
+def stretches(table: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, Array]:
+    """The keys of each stretch of rows about one series, and [row] its stretch: far fewer keys to look up."""
+    begins = table.select(pl.any_horizontal(pl.col(keys).ne_missing(pl.col(keys).shift()))).to_series()
+    return table.select(keys).filter(begins), np.cumsum(begins.to_numpy(), dtype=np.int32) - 1

@@ -26,10 +26,10 @@ from starlette.routing import Route
 from storecast.config.file import read_tables
 from storecast.config.service import OutputConfig, ScheduleConfig
 from storecast.errors import InputError
-from storecast.output.export.spreadsheet import XLSX_ROWS, write_csv, write_xlsx
+from storecast.output.export.spreadsheet import FORMATS, write_table
 from storecast.output.folder import LINKS, OutputFolder
+from storecast.output.long_tables import checked
 from storecast.output.manifest import FILE, Manifest
-from storecast.output.saved_run import SavedRun
 
 REPORT = "report.html"
 # The sandbox gives a page an origin of its own, so it cannot read the password that the UI keeps either.
@@ -108,7 +108,7 @@ class _Pages:
         rows: list[list[Any]] = [[("Report", REPORT)]] if REPORT in files else []
         tables = [file.stem for file in files.values() if file.suffix == ".parquet"]
         for table in sorted(tables, key=lambda table: table not in ("forecasts", "leaderboard")):
-            rows.append([table, *((kind, f"{table}.{kind}") for kind in ("xlsx", "csv", "parquet"))])
+            rows.append([table, *((kind, f"{table}.{kind}") for kind in (*FORMATS, "parquet"))])
         return _page(f"{chain}: {manifest.kind} as of {manifest.as_of}", chain, [*rows, [(FILE, FILE)]])
 
     def file(self, request: Request) -> Response:
@@ -116,21 +116,14 @@ class _Pages:
         files, (table, _, kind) = _files(run), name.rpartition(".")
         if name in files and kind != "parquet":
             return FileResponse(files[name])
-        if f"{table}.parquet" not in files or kind not in ("parquet", "xlsx", "csv"):
+        if f"{table}.parquet" not in files or kind not in (*FORMATS, "parquet"):
             raise HTTPException(404, "This run has no such file.")
         saved_as = f"{request.path_params['chain']}-{Manifest.read(run).as_of}-{name}"
         if kind == "parquet":
             return FileResponse(files[name], filename=saved_as)
         with self._converting:
-            rows, scratch = SavedRun(run)[table], TemporaryDirectory()
-            if kind == "csv":
-                write_csv(rows, Path(scratch.name, kind), raw=False)
-            elif len(rows) <= XLSX_ROWS:
-                write_xlsx(rows, Path(scratch.name, kind))
-            else:
-                raise InputError(
-                    f"{table} has {len(rows):,} rows, and a sheet holds {XLSX_ROWS:,}. Take the csv."
-                )
+            scratch = TemporaryDirectory()
+            write_table(checked(run, table), table, kind, Path(scratch.name, kind))
         return FileResponse(
             Path(scratch.name, kind), filename=saved_as, background=BackgroundTask(scratch.cleanup)
         )

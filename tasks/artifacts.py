@@ -11,9 +11,10 @@ from prefect import task
 from prefect.artifacts import create_markdown_artifact
 
 from storecast.config.service import REPORTS_URL
-from storecast.output.export.spreadsheet import XLSX_ROWS
+from storecast.output.export.spreadsheet import best_format
 from storecast.output.folder import LINKS
 from storecast.output.manifest import Manifest
+from storecast.output.saved_run import SavedRun
 from storecast.report.markdown import escape, markdown_table
 from storecast.runs.gate.check import GateError, checks_table
 from storecast.runs.spec import RunSpec
@@ -54,10 +55,9 @@ def outcome(publication: Publication) -> str:
 def show_task(spec: RunSpec, publication: Publication) -> None:
     manifest, report, tables = publication.manifest, publication.report, publication.tables
     title = f"{manifest.kind} as of {manifest.as_of}"
+    saved = SavedRun(publication.path)
     downloads = [
-        f"{name}.{'xlsx' if len(tables[name]) <= XLSX_ROWS else 'csv'}"
-        for name in ("leaderboard", "forecasts")
-        if name in tables
+        f"{name}.{best_format(saved.scan(name))}" for name in ("leaderboard", "forecasts") if name in saved
     ]
     parts = [
         escape(outcome(publication)),

@@ -9,7 +9,6 @@ from polars.testing import assert_frame_equal
 
 from benchmarks.measure import ROOT
 from storecast.cli import main
-from storecast.output.export import table as export
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 
 IDS = {"001": "007", "002": "=1+1", "003": "{=2*3}", "004": "Köln", "005": "-5", "006": "@SUM(A1)"}
@@ -85,7 +84,7 @@ def test_an_existing_file_is_replaced_only_by_force(chain, tmp_path):
     ],
 )
 def test_a_bad_request_is_refused_and_writes_nothing(chain, tmp_path, monkeypatch, table, file, message):
-    monkeypatch.setattr(export, "XLSX_ROWS", 10)
+    monkeypatch.setattr("storecast.output.export.spreadsheet.XLSX_ROWS", 10)
     assert message in chain.run("export", table, tmp_path / file, status=2)
     assert not list(tmp_path.iterdir())
 

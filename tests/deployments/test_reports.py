@@ -84,9 +84,9 @@ def test_every_address_needs_the_password(client, auth):
 
 
 def test_a_table_too_long_for_a_sheet_points_to_the_csv(client, monkeypatch):
-    monkeypatch.setattr("storecast.deployments.reports.XLSX_ROWS", 10)
+    monkeypatch.setattr("storecast.output.export.spreadsheet.XLSX_ROWS", 10)
     answer = client.get("/reports/north/latest/forecasts.xlsx")
     assert (answer.status_code, answer.text) == (
         422,
-        "forecasts has 32 rows, and a sheet holds 10. Take the csv.",
+        "forecasts has 32 rows, and a sheet holds 10. Export it as .csv.",
     )

@@ -9,18 +9,20 @@ from storecast.reading.reader import Reader
 from storecast.reading.rows import read_rows
 
 
-def submission(config: Config, forecasts: pl.DataFrame) -> pl.DataFrame:
+def submission(config: Config, forecasts: pl.LazyFrame) -> pl.DataFrame:
     """In the order of the `future` file."""
     data, shape = config.data, config.export
     cell = [*data.keys, data.date]
     if strays := [name for name in shape.id_parts if name not in cell]:
         raise InputError(f"[export] id_parts names {strays[0]!r}, but can only use {cell}.")
-    if not set(cell) <= set(forecasts.columns):
+    if not set(cell) <= set(forecasts.collect_schema()):
         raise InputError(
             f"The published forecast has other columns than {cell}. Run `storecast forecast` again."
         )
     cells, ids = _future_rows(config)
-    values = cells.join(forecasts, on=cell, how="left", maintain_order="left")["forecast"]
+    found = forecasts.select(*cell, "forecast").join(cells.lazy().with_row_index(" row"), on=cell)
+    rows, amounts = found.select(" row", "forecast").collect(engine="streaming")
+    values = amounts.clear(len(cells)).scatter(rows, amounts)
     if values.null_count():
         example = ", ".join(map(str, cells.filter(values.is_null()).row(0)))
         raise InputError(

@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 from storecast.config import Config
 from storecast.errors import InputError
 from storecast.output.export.plan import write_plan
-from storecast.output.export.spreadsheet import XLSX_ROWS, write_csv, write_xlsx
+from storecast.output.export.spreadsheet import FORMATS, write_table
 from storecast.output.export.submission import submission
 from storecast.output.folder import LINKS, TUNING
+from storecast.output.long_tables import checked, height
 from storecast.output.saved_run import SavedRun
 
 SUBMISSION, PLAN = "submission", "plan"
@@ -18,13 +19,13 @@ SUBMISSION, PLAN = "submission", "plan"
 
 def export(config: Config, name: str, path: Path, *, raw: bool = False, force: bool = False) -> int:
     """Write the table `name` to `path`, whole or not at all, and return its number of rows."""
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".xlsx"):
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in FORMATS:
         raise InputError(f"{path}: the name must end in .csv or .xlsx.")
     if path.is_dir() or (path.exists() and not force):
         raise InputError(f"{path} exists already. Choose another name, or replace a file with --force.")
     if name.rpartition("/")[2] == PLAN:
-        if suffix != ".xlsx":
+        if kind != "xlsx":
             raise InputError(
                 f"{path}: the plan is a workbook. End the name in .xlsx, or export rollups as .csv."
             )
@@ -32,19 +33,12 @@ def export(config: Config, name: str, path: Path, *, raw: bool = False, force: b
         with _draft_of(path) as draft:
             return write_plan(run["rollups"], run.config.report.unit or run.config.data.target, draft)
     source = _find(config.output.folder, "latest/forecasts" if name == SUBMISSION else name)
-    table = SavedRun(source.parent)[source.stem]
+    table = checked(source.parent, source.stem)
     if name == SUBMISSION:
-        table = submission(config, table)
-    if suffix == ".xlsx" and len(table) > XLSX_ROWS:
-        raise InputError(
-            f"{name} has {len(table):,} rows, and a sheet holds {XLSX_ROWS:,}. Export it as .csv."
-        )
+        table = submission(config, table).lazy()
     with _draft_of(path) as draft:
-        if suffix == ".csv":
-            write_csv(table, draft, raw=raw or name == SUBMISSION)
-        else:
-            write_xlsx(table, draft)
-    return len(table)
+        write_table(table, name, kind, draft, raw=raw or name == SUBMISSION)
+    return height(table)
 
 
 @contextmanager

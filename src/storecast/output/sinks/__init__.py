@@ -8,6 +8,7 @@ import polars as pl
 from storecast.config.address import BUCKET
 from storecast.config.publish import PublishConfig
 from storecast.errors import InputError, RunError
+from storecast.output.long_tables import checked
 from storecast.output.saved_run import SavedRun
 from storecast.output.sinks.bucket import to_bucket
 from storecast.output.sinks.database import to_database
@@ -40,11 +41,13 @@ def send(settings: PublishConfig, run: Path, *, replace: bool = False) -> None:
     log.info("Sent %s to %s.", ", ".join(delivery.tables), settings.url)
 
 
-def _tables(settings: PublishConfig, run: SavedRun) -> dict[str, pl.DataFrame]:
+def _tables(settings: PublishConfig, run: SavedRun) -> dict[str, pl.LazyFrame]:
     if strays := [name for name in settings.required if name not in list(run)]:
         raise InputError(f"It has no table {quoted(strays[0])}. [publish] tables may name {', '.join(run)}.")
-    tables = {name: run[name] for name in settings.tables if name in run}
-    if clashes := [column for table in tables.values() for column in table.columns if column.lower() == RUN]:
+    tables = {name: checked(run.path, name) for name in settings.tables if name in run}
+    if clashes := [
+        column for table in tables.values() for column in table.collect_schema() if column.lower() == RUN
+    ]:
         raise InputError(
             f"The column {quoted(clashes[0])} has the name of the one that is added. Give it another with "
             "[data] rename, and forecast again."

@@ -1,13 +1,17 @@
 """Tables on S3. Each run has a folder, and `latest.json`, which is written last, names the current one."""
 
 import json
-from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from storecast.errors import InputError
 from storecast.output.manifest import Manifest
+from storecast.output.saved_run import write_tables
 from storecast.output.sinks.delivery import MARK, Delivery
 from storecast.reading.files.locations import s3_store
+
+_UPLOADS = 2  # Pieces of a file that are sent at once. Each holds 50 MB.
 
 
 def to_bucket(address: str, delivery: Delivery) -> None:
@@ -18,8 +22,9 @@ def to_bucket(address: str, delivery: Delivery) -> None:
         if (held := _held(store, pointer)) is not None:
             delivery.check_successor(pointer, held)
         for table, rows in delivery.tables.items():
-            rows.write_parquet(content := BytesIO())
-            store.pipe_file(files[table], content.getvalue())
+            with TemporaryDirectory() as folder:
+                write_tables({table: rows}, Path(folder))
+                store.put_file(f"{folder}/{table}.parquet", files[table], max_concurrency=_UPLOADS)
         latest = {
             "about": MARK,
             "run": name,

@@ -7,6 +7,7 @@ import polars as pl
 
 from storecast.config.address import Address
 from storecast.errors import InputError
+from storecast.output.long_tables import batches
 from storecast.output.sinks.delivery import MARK, RUN, Delivery
 from storecast.reading.sql.connection import Database, connected, identifier, table_name
 
@@ -38,7 +39,7 @@ def to_database(address: Address, delivery: Delivery) -> None:
 
 
 def _replace(
-    database: Database, schema: str, name: str, rows: pl.DataFrame | None, delivery: Delivery
+    database: Database, schema: str, name: str, rows: pl.LazyFrame | None, delivery: Delivery
 ) -> None:
     """A table that this run lacks is emptied, since its rows would be those of another."""
     if len(name.encode()) > _LONGEST_NAME:
@@ -49,16 +50,17 @@ def _replace(
         for held in database.fetch(f"SELECT {RUN} FROM {table} LIMIT 1")[0].to_pylist():
             delivery.check_successor(f"The table {name}", held)
         if rows is not None:
-            _add_columns(database, table, rows.schema)
+            _add_columns(database, table, rows.collect_schema())
         database.run(f"DELETE FROM {table}")
     elif rows is not None:
         if comments:
             raise InputError(
                 f"storecast did not make the table {name}, and leaves it alone. Change [publish] prefix."
             )
-        _create(database, table, rows.schema)
-    if rows is not None and len(rows):
-        _insert(database, table, rows)
+        _create(database, table, rows.collect_schema())
+    for batch in () if rows is None else batches(rows):
+        if len(batch):
+            _insert(database, table, batch)
 
 
 def _create(database: Database, table: str, schema: pl.Schema) -> None:

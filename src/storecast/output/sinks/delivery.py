@@ -18,7 +18,7 @@ MARK = "Published by storecast"
 class Delivery:
     settings: PublishConfig
     run: Path
-    tables: dict[str, pl.DataFrame]
+    tables: dict[str, pl.LazyFrame]
     replace: bool
 
     def check_successor(self, place: str, held: str) -> None:

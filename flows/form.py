@@ -1,4 +1,4 @@
-"""What a form may ask for. The UI can skip the server's validation, so a run checks its names again."""
+"""What a form may ask for. The UI can skip the server's validation, so a run checks the fields again."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -27,7 +27,4 @@ def form_config(path: str, models: Sequence[str] = (), horizon: int | None = Non
             schema = client.read_deployment(deployment.id).parameter_openapi_schema or {}
         if path not in (own := schema.get("properties", {}).get("config", {}).get("enum", [path])):
             raise InputError(f"config: this deployment runs {own[0]} and no other.")
-    offered = offered_models(load_config(path))
-    if unknown := [name for name in models if name not in offered]:
-        raise InputError(f"models: {unknown[0]!r} is not on offer. Choose from {', '.join(offered)}.")
     return load_config(path, {"forecast": {"models": models or None, "horizon": horizon}})

@@ -30,7 +30,16 @@ def served(tmp_path_factory):
     }
     with serving(folder, *(chain.config for chain in chains.values())) as (process, api):
         api.deployment("slow-backfill")
+        schedule_soon(api, "clock-weekly")
         yield SimpleNamespace(process=process, api=api, folder=folder, **chains)
+
+
+def schedule_soon(api, name):
+    """The server's own scheduler makes the run, while other tests go on. A sixth field is the second."""
+    soon, deployment = datetime.now(ZoneInfo(ZONE)) + timedelta(seconds=20), api.deployment(name)["id"]
+    cron = {"cron": f"* * * * * {soon.second}", "timezone": ZONE}
+    api.post(f"deployments/{deployment}/schedules", [{"schedule": cron}])
+    api.request("PATCH", f"deployments/{deployment}", {"description": "Soon."}).raise_for_status()
 
 
 def scheduled_at(time):
@@ -72,21 +81,6 @@ def _connections(process):
         return []
 
 
-def test_a_scheduled_run_fires_and_is_dated_by_the_business_zone(served):
-    api, soon = served.api, datetime.now(ZoneInfo(ZONE)) + timedelta(seconds=20)
-    # The server's own scheduler makes the run. A sixth field, the second, keeps the wait short.
-    cron = {"cron": f"* * * * * {soon.second}", "timezone": ZONE}
-    deployment = api.deployment("clock-weekly")["id"]
-    api.post(f"deployments/{deployment}/schedules", [{"schedule": cron}])
-    api.request("PATCH", f"deployments/{deployment}", {"description": "Soon."}).raise_for_status()
-    run = until(lambda: [run for run in api.runs("clock-weekly") if run["state_type"] != "SCHEDULED"], 0.5)[0]
-    api.post(f"deployments/{deployment}/pause_deployment")
-    assert run["auto_scheduled"]
-    assert api.ended(run)["type"] == "COMPLETED"
-    local = datetime.fromisoformat(run["expected_start_time"]).astimezone(ZoneInfo(ZONE))
-    assert served.clock.manifest()["as_of"] == str(local.date() - timedelta(1))
-
-
 def test_a_late_run_keeps_the_date_of_its_scheduled_time(served):
     # Monday 06:00 in Tokyo is still Sunday in UTC.
     run = served.api.start("late-weekly", scheduled_at("2024-06-23T21:00:00Z"))
@@ -105,6 +99,16 @@ def test_a_scheduled_run_on_stale_data_retries_then_fails_with_the_reason_and_le
     assert "stale" in served.api.artifacts(run)["stale-checks"]
     assert until(lambda: [task for task in served.api.of_run("task_runs", run) if task["run_count"] == 2])
     assert served.stale.runs() == [served.stale.target()]
+
+
+def test_a_scheduled_run_fires_and_is_dated_by_the_business_zone(served):
+    api = served.api
+    run = until(lambda: [run for run in api.runs("clock-weekly") if run["state_type"] != "SCHEDULED"], 0.5)[0]
+    api.post(f"deployments/{run['deployment_id']}/pause_deployment")
+    assert run["auto_scheduled"]
+    assert api.ended(run)["type"] == "COMPLETED"
+    local = datetime.fromisoformat(run["expected_start_time"]).astimezone(ZoneInfo(ZONE))
+    assert served.clock.manifest()["as_of"] == str(local.date() - timedelta(1))
 
 
 def test_a_scheduled_run_on_half_a_week_retries_then_fails_and_saves_the_refused_run(served):
@@ -172,6 +176,6 @@ def test_a_form_can_name_only_the_config_and_the_models_on_offer(served, tmp_pat
         refusal = submit(True, **parameters)
         assert (refusal.status_code, next(iter(parameters)) in refusal.text) == (409, True)
     runs = [submit(False, **parameters).json() for parameters in (code, other)]
-    assert api.ended(runs[0])["message"].startswith("models: 'json:loads' is not on offer")
+    assert "unknown model 'json:loads'" in api.ended(runs[0])["message"]
     assert api.ended(runs[1])["message"].startswith(f"config: this deployment runs {served.late.config}")
     assert "Traceback" not in api.log(runs[0])

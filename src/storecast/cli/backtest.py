@@ -16,7 +16,7 @@ from storecast.cli.running import execute, running
 @options.models_option
 @options.horizon_option
 @options.stores_option
-@click.option("--override", is_flag=True, help="Publish even if a check fails.")
+@options.override_option
 @options.workers_option
 @options.no_prefect_option
 def backtest_command(

@@ -14,7 +14,7 @@ from storecast.cli.running import execute, running
 @options.horizon_option
 @options.stores_option
 @click.option("--trial", is_flag=True, help="Save the run, and leave the published forecast as it is.")
-@click.option("--override", is_flag=True, help="Publish even if a check fails.")
+@options.override_option
 @options.workers_option
 @options.no_prefect_option
 def forecast_command(

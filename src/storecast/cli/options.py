@@ -40,6 +40,7 @@ horizon_option = click.option(
     type=click.IntRange(1),
     help="Periods to forecast, whatever the config and its future file say.",
 )
+override_option = click.option("--override", is_flag=True, help="Publish even if a check fails.")
 workers_option = click.option(
     "--workers", type=click.IntRange(1), help="Fits at once; by default, all cores."
 )

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from storecast.config.calendar_columns import DateParts, PeriodOne
-from storecast.config.section import Location, Names, Section, Zone
+from storecast.config.section import Location, Names, Section, Zone, listed
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
@@ -166,7 +166,7 @@ class DataConfig(Dating):
     @classmethod
     def _price_is_known(cls, given: Any) -> Any:
         if isinstance(given, dict) and isinstance(price := given.get("price"), str):
-            known = [known] if isinstance(known := given.get("known", ()), str) else known
+            known = listed(given.get("known", ()))
             if isinstance(known, list | tuple) and price not in known:
                 return given | {"known": [*known, price]}
         return given

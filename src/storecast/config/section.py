@@ -46,7 +46,8 @@ def _shown(location: str) -> object:
     return location.settings() if isinstance(location, Query) else location
 
 
-def _listed(value: object) -> object:
+def listed(value: object) -> object:
+    """A single name needs no brackets."""
     return [value] if isinstance(value, str) else value
 
 
@@ -66,5 +67,4 @@ Folder = Annotated[str, AfterValidator(_beside_config)]
 Location = Annotated[str, WrapValidator(_file_or_query), PlainSerializer(_shown, when_used="json")]
 """What `Reader` reads: such a path or address, or a `Query`."""
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-"""A list of names; a single one needs no brackets."""
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import ValidatorFunctionWrapHandler, WrapValidator, field_validator, model_validator
+from pydantic import BeforeValidator, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
-from storecast.config.section import Location, Names, Section
+from storecast.config.section import Location, Names, Section, listed
 
 CALENDARS = ("week", "month", "quarter", "year")
 
@@ -14,14 +14,9 @@ def _named_or_file(given: Any, as_location: ValidatorFunctionWrapHandler) -> Any
 
 
 class TotalsConfig(Section):
-    by: tuple[Names, ...] | None = None
+    by: Annotated[tuple[Names, ...] | None, BeforeValidator(listed)] = None
     """By default the store, the group and each attribute, one at a time."""
     calendar: Annotated[Location, WrapValidator(_named_or_file)] = "month"
-
-    @field_validator("by", mode="before")
-    @classmethod
-    def _listed(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
 
 
 class OrdersConfig(Section):

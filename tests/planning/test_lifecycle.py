@@ -130,3 +130,9 @@ def test_a_series_that_sells_after_its_end_is_named():
     )
     dataset = load_planned(config, {"sales": chain(), "ends": rows({"store": 1, "end": day(-30)})})
     assert "2 series were not on sale" in dataset.notes[-1]
+
+
+def test_a_future_file_that_lists_promotions_still_counts_as_one_beside_an_opening():
+    offer = rows({"store": 1, "item": "tea", "week": day(13), "deal": 1})
+    table = forecast(known=["deal"], future=offer, lifecycle=[OPENING])
+    assert len(table) == 8 * 4

@@ -117,9 +117,13 @@ def _future_rows(config: Config, dataset: Dataset, history: int, listed: Array) 
     marked += [] if dataset.open is None else [(dataset.open, 0)]
     if given == full or not (dataset.known or marked):
         return "listed"
+    # The lifecycle file's new series are given rows that the file does not have.
+    in_file = np.ones_like(selling) if dataset.life is None else selling | ~dataset.life.announced
     for values, mark in marked:
         if all(
-            (padded(values[rows], history + span)[:, history:][listed[rows]] == mark).all()
+            (padded(values[rows], history + span)[:, history:] == mark)[
+                listed[rows] & in_file[rows, None]
+            ].all()
             for rows in row_ranges(len(listed), history + span)
         ) and any((padded(block, end)[:, recent] == 1 - mark).any() for block in blocks(values)):
             return "all"

@@ -34,9 +34,10 @@ def errors(overview: Overview, later: Dataset, views: Array) -> Array:
     length, periods = later.periods.span(_AHEAD_DAYS), later.periods
     rows = positions(overview.views.hierarchy.keys, later.keys)
     actual = actuals(later, overview.history + length)[rows, -length:]
-    forecast = overview.ahead[0, overview.views.totals :, :length]
+    lines = overview.lines(np.arange(overview.views.totals, len(overview.views)))
+    forecast = lines["forecast"][:, :length]
     error, count = known_mean(np.abs(actual - forecast)), (~np.isnan(actual - forecast)).sum(axis=1)
-    lately = fill(known_mean(np.abs(overview.observed.series[:, -periods.span(91) :])))
+    lately = fill(known_mean(np.abs(lines["observed"][:, -periods.span(91) :])))
     size = np.maximum(fill(known_mean(np.abs(forecast))), lately)
     on_list = np.isin(np.arange(len(size)), views - overview.views.totals)
     listed, others = (np.flatnonzero(side & (count > 0) & (size > 0)) for side in (on_list, ~on_list))

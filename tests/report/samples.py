@@ -2,6 +2,8 @@
 
 import json
 import re
+import zlib
+from base64 import b64decode
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -24,8 +26,12 @@ AWKWARD = sorted(
 )
 
 
+def held(tables):
+    return SavedRun(Path("unwritten"), tables)
+
+
 def saved(request, tables, kind="forecast", **fields):
-    run = SavedRun(Path("unwritten"), tables)
+    run = held(tables)
     run.manifest, run.dataset = Manifest.of(request, kind, started=datetime.now(), **fields), request.dataset
     return run
 
@@ -57,6 +63,18 @@ def awkward_dataset():
 
 def page_data(html):
     return json.loads(re.search(r'<script type="application/json" id="data">(.*?)</script>', html)[1])
+
+
+def unpacked(data):
+    """A page's data with its arrays decoded, as static/page.js does."""
+    if isinstance(data, list):
+        return list(map(unpacked, data))
+    if not isinstance(data, dict):
+        return data
+    if data.keys() != {"type", "bytes"}:
+        return {name: unpacked(value) for name, value in data.items()}
+    planes = np.frombuffer(zlib.decompress(b64decode(data["bytes"])), np.uint8)
+    return planes.reshape(np.dtype(data["type"]).itemsize, -1).T.copy().view(data["type"]).ravel()
 
 
 def raw_values(text):

@@ -12,7 +12,7 @@ from storecast.report.forecast.overview import Overview
 from storecast.report.forecast.page import chart_page
 from storecast.report.profile.page import profile_page
 from tests.report.driving import ask, cells, drawn, expect, find, numbers
-from tests.report.samples import AWKWARD, awkward_dataset, backtest_run, forecast_run, page_data
+from tests.report.samples import AWKWARD, awkward_dataset, backtest_run, forecast_run, held, page_data
 from tests.synthetic import forecast_tables, make_config, make_dataset, relabelled
 
 
@@ -147,7 +147,7 @@ def test_a_series_that_was_left_out_is_listed_with_the_command_that_charts_it(vi
     expect(page.locator("#charted")).to_be_hidden()
     assert shlex.split(page.text_content("#command"))[3:] == ["store=z it's $(a)", "dept=d19"]
 
-    page = visit(chart_page(Overview(config, dataset, tables), {"store": "z it's $(a)", "dept": "d19"}))
+    page = visit(chart_page(Overview(config, dataset, held(tables)), {"store": "z it's $(a)", "dept": "d19"}))
     expect(page.locator("#title")).to_have_text("store z it's $(a) · dept d19")
     np.testing.assert_allclose(drawn(page, "#chart")["Observed"][0][:26], dataset.sales[-1, -26:], rtol=1e-6)
 

@@ -22,4 +22,5 @@ def explain_command(config: Path, keys: tuple[str, ...]) -> None:
     from storecast.report.explanation import explanation
 
     names = run["series"].columns if "series" in run else run.manifest.layout["keys"]
-    echo_parts(explanation(run, chosen_values(keys, names)))
+    with run.reading():
+        echo_parts(explanation(run, chosen_values(keys, names)))

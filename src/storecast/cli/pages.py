@@ -61,8 +61,10 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
     """
     from storecast.report.forecast.page import chart_page
 
-    overview = _published(settings := options.configured(config))
-    page = chart_page(overview, chosen_values(keys, overview.views.keys.columns))
+    run = published_run(settings := options.configured(config))
+    with run.reading():
+        overview = _overview(settings, run)
+        page = chart_page(overview, chosen_values(keys, overview.views.keys.columns))
     save_page(page, output or settings.output.folder / "chart.html")
 
 
@@ -75,16 +77,17 @@ def published_run(settings: "Config") -> "SavedRun":
     return SavedRun(runs[-1])
 
 
-def _published(settings: "Config") -> "Overview":
+def _overview(settings: "Config", run: "SavedRun") -> "Overview":
     from storecast.ingest.load import load_dataset
     from storecast.output.folder import OutputFolder
     from storecast.output.manifest import layout
     from storecast.output.published import Published
     from storecast.report.forecast.overview import Overview
 
-    folder, run = OutputFolder(settings.output.folder), published_run(settings)
+    folder = OutputFolder(settings.output.folder)
     previous = Published(folder, run.manifest.layout).before(run.manifest.as_of)
-    overview = Overview(run.config.model_copy(update={"report": settings.report}), run.dataset, run, previous)
+    config = run.config.model_copy(update={"report": settings.report})
+    overview = Overview(config, run.dataset, run, previous, judged=False)
     if "series" not in run or "history" not in run:
         # An older run borrows its history from the inputs, if they still are what it forecast.
         with suppress(InputError):

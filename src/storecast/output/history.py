@@ -1,79 +1,111 @@
 """What a run saw, as the tables that it saves, and back again: all that its pages draw beside the forecast."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from storecast.numerics.arrays import Array
+from storecast.numerics.packed import built, row_ranges
 from storecast.output.manifest import Manifest
+from storecast.output.stretches import located
 from storecast.panel.dataset import Column, Dataset
-from storecast.panel.hierarchy import Hierarchy, positions
+from storecast.panel.hierarchy import Hierarchy
 from storecast.reading.frequency import grid_of
 
 _CLOSED, _UNKNOWN = "(closed)", "(unknown)"
+_SPAN = {"first_date": pl.Date, "last_date": pl.Date, "value": pl.String}
+_ROWS_AT_ONCE = 250_000
 
 
 def history_tables(
-    dataset: Dataset, manifest: Manifest, flags: Mapping[str, Array]
+    dataset: Dataset, manifest: Manifest, flags: Mapping[str, Callable[[slice], Array]]
 ) -> dict[str, pl.LazyFrame]:
-    """Lazy, as the keys take room. `flags` are [series, period] bool."""
-    sales, periods, keys = dataset.sales[:, : manifest.length], dataset.periods, dataset.keys
+    """Made part by part as they are written. `flags` give [row, period] bool for some rows."""
+    periods, keys, length = dataset.periods, dataset.keys, manifest.length
+    width = max(window.width for window in manifest.windows)
+    days = periods.dates(np.arange(max(width, length))).astype(np.int32)
+    flags = dict(flags)
+    if (unknown := dataset.unknown) is not None:
+        flags[_UNKNOWN] = lambda rows: unknown[rows][:, :length]
+    if (is_open := dataset.open) is not None:
+        flags[_CLOSED] = lambda rows: is_open[rows] == 0
 
-    def keyed(series: Array, *columns: pl.Series) -> pl.LazyFrame:
-        rows = pl.LazyFrame([pl.Series(" row", series, pl.UInt32), *columns])
-        rows = rows.join(keys.lazy().with_row_index(" row"), on=" row", how="left", maintain_order="left")
-        return rows.select(*keys.columns, *(column.name for column in columns))
+    def sold(rows: slice) -> Iterator[tuple[Array, ...]]:
+        sales = dataset.sales[rows][:, :length]
+        series, period = np.divmod(np.flatnonzero(has_row := ~np.isnan(sales)).astype(np.int32), length)
+        yield series, days[period], sales[has_row]
 
-    def spans(name: str, on: Array) -> pl.LazyFrame:
-        series, edges = np.nonzero(np.diff(on, axis=1, prepend=False, append=False))
-        dates = {"first_date": periods.dates(edges[::2]), "last_date": periods.dates(edges[1::2] - 1)}
-        return keyed(series[::2], *pl.DataFrame(dates)).with_columns(value=pl.lit(name))
+    def spans(rows: slice) -> Iterator[tuple[Any, ...]]:
+        for name, on in flags.items():
+            series, edges = np.nonzero(np.diff(on(rows)[:, :width], axis=1, prepend=False, append=False))
+            names = pl.repeat(name, len(edges) // 2, eager=True)
+            yield series[::2], days[edges[::2]], days[edges[1::2] - 1], names
 
-    has_row, width = ~np.isnan(sales), max(window.width for window in manifest.windows)
-    days = periods.dates(np.arange(sales.shape[1])).astype(np.int32)
-    history = keyed(
-        np.repeat(np.arange(len(sales), dtype=np.uint32), has_row.sum(axis=1)),
-        pl.Series(dataset.date_name, np.broadcast_to(days, sales.shape)[has_row]).cast(pl.Date),
-        pl.Series(manifest.layout["target"], sales[has_row]),
-    )
-    none = has_row[:, :0]
-    unknown = none if dataset.unknown is None else dataset.unknown[:, : manifest.length]
-    flags = {**flags, _UNKNOWN: unknown, _CLOSED: none if dataset.open is None else dataset.open == 0}
+    def keyed(
+        columns: Mapping[str, Any], cells: Callable[[slice], Iterator[tuple[Any, ...]]]
+    ) -> pl.LazyFrame:
+        """`cells` gives each row's series, counted from the first of the part, and then its `columns`."""
+
+        def frames(wanted: list[str] | None, where: pl.Expr | None, *_: object) -> Iterator[pl.DataFrame]:
+            for rows in row_ranges(*dataset.sales.shape):
+                for series, *values in cells(rows):
+                    table = pl.DataFrame(dict(zip(columns, values, strict=True))).cast(pl.Schema(columns))
+                    for first in range(0, len(table), _ROWS_AT_ONCE):
+                        some = slice(first, first + _ROWS_AT_ONCE)
+                        frame = keys[series[some] + rows.start].hstack(table[some])
+                        yield (frame if where is None else frame.filter(where)).select(wanted or pl.all())
+
+        return register_io_source(frames, schema={**keys.schema, **columns})
+
     return {
-        "history": history,
+        "history": keyed({dataset.date_name: pl.Date, manifest.layout["target"]: pl.Float64}, sold),
         "series": dataset.hierarchy.table.lazy(),
-        "flags": pl.concat(spans(name, on[:, :width]) for name, on in flags.items()),
+        "flags": keyed(_SPAN, spans),
         "events": dataset.events.lazy(),
     }
 
 
-def saved_dataset(manifest: Manifest, tables: Mapping[str, pl.DataFrame]) -> Dataset:
-    """Its known columns are the flags. A run that was saved without those tables has no sales."""
-    names, date, data = manifest.layout["keys"], manifest.layout["date"], manifest.config["data"]
-    if not (manifest.periods and {"history", "series", "flags", "events"} <= tables.keys()):
-        forecasts = tables["forecasts"]
-        keys, days = forecasts[names].unique().sort(names), np.unique(forecasts[date].to_numpy())
-        grid = grid_of(days, manifest.layout["frequency"], data["week_label"])
+def saved_dataset(manifest: Manifest, names: Container[str], scan: Callable[[str], pl.LazyFrame]) -> Dataset:
+    """From a run's tables. Its known columns are the flags. A run that was saved without them has no sales."""
+    keys, date, data = manifest.layout["keys"], manifest.layout["date"], manifest.config["data"]
+    if not (manifest.periods and all(name in names for name in ("history", "series", "flags", "events"))):
+        series, days = (scan("forecasts").select(each).unique().sort(each).collect() for each in (keys, date))
+        grid = grid_of(days[date].to_numpy(), manifest.layout["frequency"], data["week_label"])
         grid = replace(grid, first=grid.starts(grid.ended_by(manifest.as_of) - 1).item())
-        return Dataset(Hierarchy(keys, tuple(names)), date, grid, np.full((len(keys), 1), np.nan))
-    periods, hierarchy = manifest.periods, Hierarchy(tables["series"], tuple(names), *manifest.roles)
+        return Dataset(Hierarchy(series, tuple(keys)), date, grid, np.full((len(series), 1), np.nan))
+    periods, hierarchy = manifest.periods, Hierarchy(scan("series").collect(), tuple(keys), *manifest.roles)
+    count, length = len(hierarchy.table), manifest.length
+    width = max(length, *(window.width for window in manifest.windows))
 
-    def cells(table: pl.DataFrame, column: str) -> tuple[Array, Array]:
-        return positions(table, hierarchy.keys), periods.containing(table[column].to_numpy())
+    def sales(rows: slice) -> Array:
+        table, series = located(scan("history"), hierarchy.keys[rows])
+        cells = np.full((rows.stop - rows.start, length), np.nan)
+        cells[series, periods.containing(table[date].to_numpy())] = table[:, -1].to_numpy()
+        return cells
 
-    sales = np.full((len(hierarchy.table), manifest.length), np.nan)
-    sales[cells(tables["history"], date)] = tables["history"][:, -1].to_numpy()
-    flags = {}
-    for spans in tables["flags"].partition_by("value"):
-        edges = np.zeros((len(sales), max(window.width for window in manifest.windows) + 1), np.float32)
-        edges[cells(spans, "first_date")] = 1
-        edges[:, 1:][cells(spans, "last_date")] = -1
-        flags[spans["value"][0]] = edges.cumsum(axis=1)[:, :-1]
-    unknown, closed = (flags.pop(name, np.zeros(sales.shape, np.float32)) for name in (_UNKNOWN, _CLOSED))
-    dataset = Dataset(
-        hierarchy, date, periods, sales, data["absent"] or "unknown", unknown[:, : manifest.length] > 0
+    def flag(name: str, change: Callable[[Array], Array] = lambda on: on) -> Array:
+        def block(rows: slice) -> Array:
+            spans, series = located(scan("flags").filter(value=name), hierarchy.keys[rows])
+            edges = np.zeros((rows.stop - rows.start, width + 1), np.float32)
+            edges[series, periods.containing(spans["first_date"].to_numpy())] = 1
+            edges[series, periods.containing(spans["last_date"].to_numpy()) + 1] = -1
+            return change(edges.cumsum(axis=1)[:, :-1])
+
+        return built(count, length, block)
+
+    flags = scan("flags").select(pl.col("value").unique(maintain_order=True)).collect()["value"]
+    return Dataset(
+        hierarchy,
+        date,
+        periods,
+        built(count, length, sales),
+        data["absent"] or "unknown",
+        flag(_UNKNOWN, lambda on: on[:, :length] > 0) if _UNKNOWN in flags else None,
+        known={name: Column(flag(name)) for name in flags if name not in (_UNKNOWN, _CLOSED)},
+        open=flag(_CLOSED, lambda on: 1 - on) if data["open"] else None,
+        events=scan("events").collect(),
     )
-    known = {name: Column(values) for name, values in flags.items()}
-    return replace(dataset, known=known, open=1 - closed if data["open"] else None, events=tables["events"])

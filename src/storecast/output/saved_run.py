@@ -1,6 +1,7 @@
 """The one reader of a run's folder, and the writer of its tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,17 @@ class SavedRun(Mapping[str, pl.DataFrame]):
         held = self._tables.get(name)
         return pl.scan_parquet(self.path / f"{name}.parquet", glob=False) if held is None else held.lazy()
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Damage to a scanned table shows only once its rows are read."""
+        try:
+            yield
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(
+                f"A table in {self.path} is missing or damaged ({cause}). Restore it, or run again."
+            ) from None
+
     def get(self, name: str, default: Any = None) -> Any:
         return self[name] if name in self else default  # noqa: SIM401  A damaged table still raises.
 
@@ -61,7 +73,8 @@ class SavedRun(Mapping[str, pl.DataFrame]):
 
     @cached_property
     def dataset(self) -> Dataset:
-        return saved_dataset(self.manifest, self)
+        with self.reading():
+            return saved_dataset(self.manifest, self, self.scan)
 
     @cached_property
     def config(self) -> Config:

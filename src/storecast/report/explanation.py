@@ -7,13 +7,18 @@ import polars as pl
 
 from storecast.errors import InputError
 from storecast.models.base import BASE
+from storecast.numerics.packed import row_ranges
 from storecast.output.saved_run import SavedRun
+from storecast.panel.hierarchy import rows_of
 from storecast.planning.drivers import REST
 from storecast.report import formats
 from storecast.report.figures import Table, table_of
+from storecast.report.forecast.scene import driver_rank
 from storecast.report.views import labels
 
 _MOST_ROWS = 30
+_DRIVER_CELLS = 16
+"""The room that the drivers of one series and date take."""
 
 
 def explanation(run: SavedRun, chosen: Mapping[str, str]) -> Iterator[str | Table]:
@@ -26,7 +31,7 @@ def explanation(run: SavedRun, chosen: Mapping[str, str]) -> Iterator[str | Tabl
     series = _series(run["series"], chosen)
 
     def own(name: str) -> pl.DataFrame:
-        return run[name].join(series, on=keys, how="semi", maintain_order="left")
+        return rows_of(run.scan(name), series[keys])
 
     name, forecasts = labels(pl.DataFrame([dict(chosen)]))[0], own("forecasts")
     if forecasts.is_empty():
@@ -34,7 +39,10 @@ def explanation(run: SavedRun, chosen: Mapping[str, str]) -> Iterator[str | Tabl
     count = forecasts.select(keys).n_unique()
     summed = f", summed over {count:,} series" if count > 1 else ""
     yield f"{name}: {formats.unit(run.config)} as forecast on {run.manifest.as_of}{summed}"
-    drivers = own("drivers")
+    drivers = pl.concat(
+        _sums(rows_of(run.scan("drivers"), series[keys][rows]), day)
+        for rows in row_ranges(len(series), _DRIVER_CELLS * forecasts[day].n_unique())
+    )
     yield _drivers(drivers, forecasts, day)
     if BASE not in drivers["driver"] and forecasts["fallback"].null_count():
         yield f"The model {forecasts['model'][0]} has no drivers, so all is in “{REST}”. `auto` has them."
@@ -67,15 +75,25 @@ def _series(series: pl.DataFrame, chosen: Mapping[str, str]) -> pl.DataFrame:
     return series.filter(*(series[name] == value for name, value in chosen.items()))
 
 
+def _sums(drivers: pl.DataFrame, day: str) -> pl.DataFrame:
+    """By driver and date, and whether any series has other than 0."""
+    sums = drivers.group_by("driver", day, maintain_order=True)
+    return sums.agg(pl.sum("value"), (pl.col("value") != 0).any().alias(" counts"))
+
+
 def _drivers(drivers: pl.DataFrame, forecasts: pl.DataFrame, day: str) -> Table:
+    days = forecasts.select(pl.col(day).unique().sort())
+
     def column(table: pl.DataFrame, name: str, signed: bool = False) -> list[str]:
-        sums = table.group_by(day).agg(pl.sum(name)).sort(day)[name]
+        dated = days.join(table.group_by(day).agg(pl.sum(name)), on=day, how="left", maintain_order="left")
+        sums = dated[name].fill_null(0)
         return formats.amounts([*sums, float(sums.sum())], signed)
 
-    parts = [part for part in drivers.partition_by("driver") if (part["value"] != 0).any()]
+    parts = [part for part in drivers.partition_by("driver") if part[" counts"].any()]
+    parts.sort(key=lambda part: driver_rank(part["driver"][0]))
     return table_of(
         [
-            (day, [*forecasts[day].unique().sort().cast(pl.String), "in all"]),
+            (day, [*days[day].cast(pl.String), "in all"]),
             *((part["driver"][0], column(part, "value", part["driver"][0] != BASE)) for part in parts),
             ("forecast", column(forecasts, "forecast")),
         ]

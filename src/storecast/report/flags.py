@@ -1,6 +1,7 @@
 """The periods that are special to a series: holidays, promotions and other flags, and closures."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,9 @@ import polars as pl
 from storecast.config import Config
 from storecast.config.presentation import MAX_MARKS
 from storecast.numerics.arrays import Array
+from storecast.numerics.packed import row_ranges
 from storecast.panel.blanks import is_flag
-from storecast.panel.dataset import Column, Dataset, padded
+from storecast.panel.dataset import Column, Dataset
 
 EVENTS, CLOSED = "Holiday or event", "Closed"
 _SAMPLE = 500
@@ -27,35 +29,45 @@ def flag_columns(config: Config, dataset: Dataset) -> dict[str, Column]:
 
 def _flags(config: Config, values: Array) -> bool:
     """Summing turns a flag into the share of each period's rows that have it, which is 0 in some periods."""
-    if not config.data.sum_to:
-        return is_flag(values)
-    return is_flag(values) or bool((values == 0).any() and not ((values < 0) | (values > 1)).any())
+
+    def parts() -> Iterator[Array]:
+        return (values[rows] for rows in row_ranges(*values.shape))
+
+    return all(map(is_flag, parts())) or bool(
+        config.data.sum_to
+        and not any(((part < 0) | (part > 1)).any() for part in parts())
+        and any((part == 0).any() for part in parts())
+    )
 
 
-def is_on(column: Column) -> Array:
-    """bool: where a column is known, and is not 0 or, for text, its commonest value."""
-    usual = 0
-    if column.categorical:
+@dataclass(frozen=True)
+class Flag:
+    """On where a column is known, and is not 0 or, for text, its commonest value."""
+
+    values: Array
+    usual: int
+
+    @classmethod
+    def of(cls, column: Column) -> "Flag":
+        if not column.categorical:
+            return cls(column.values, 0)
         sample = column.values[:: max(1, len(column.values) // _SAMPLE)]
-        usual = int(np.bincount(sample[~np.isnan(sample)].astype(np.int32), minlength=1).argmax())
-    return np.asarray((column.values != usual) & ~np.isnan(column.values))
+        counts = np.bincount(sample[~np.isnan(sample)].astype(np.int32), minlength=1)
+        return cls(column.values, int(counts.argmax()))
+
+    def __call__(self, rows: Array | slice) -> Array:
+        """[row, period] bool."""
+        values = self.values[rows]
+        return np.asarray((values != self.usual) & ~np.isnan(values))
 
 
-def drawn_flags(config: Config, dataset: Dataset) -> dict[str, Array]:
-    """[series, period] bool for each known column that a chart marks."""
+def drawn_flags(config: Config, dataset: Dataset) -> dict[str, Flag]:
+    """The known columns that a chart marks."""
     columns = flag_columns(config, dataset)
     if config.report.marks is not None:
         known = columns | dataset.known
         columns = {name: known[name] for name in config.report.marks if name in known}
-    return {name: is_on(column) for name, column in list(columns.items())[:MAX_MARKS]}
-
-
-def flagged_periods(config: Config, dataset: Dataset, width: int) -> Iterator[tuple[str, Array]]:
-    """Names, each with a [series, width] bool matrix."""
-    yield EVENTS, event_periods(dataset, width)
-    yield from ((name, padded(on, width, False)) for name, on in drawn_flags(config, dataset).items())
-    if dataset.open is not None:
-        yield CLOSED, padded(dataset.open == 0, width, False)
+    return {name: Flag.of(column) for name, column in list(columns.items())[:MAX_MARKS]}
 
 
 def unknown_marks(config: Config, dataset: Dataset) -> list[str]:

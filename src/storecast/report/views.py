@@ -7,13 +7,12 @@ from urllib.parse import urlencode
 import numpy as np
 import polars as pl
 
-from storecast.numerics.arrays import Array, divide, fill, group_sums
+from storecast.numerics.arrays import Array, fill
 from storecast.panel.hierarchy import Hierarchy, positions
 from storecast.report.formats import BLANK
 
 CHAIN = 0
 WHOLE = "Whole chain"
-_CHUNK_CELLS = 2**20
 
 
 def labels(keys: pl.DataFrame) -> list[str]:
@@ -50,11 +49,11 @@ class Views:
     def codes(self) -> Array:
         """[view, key] positions in `values`; -1 where the view sums over the key."""
         width = len(self.values)
-        parts = [np.full((1, width), -1)]
+        parts = [np.full((1, width), -1, np.int32)]
         for key in self._summed_by:
             parts.append(np.where(np.arange(width) == key, np.arange(len(self.values[key]))[:, None], -1))
         series = np.column_stack([self.hierarchy.by(name).codes for name in self.hierarchy.levels])
-        return np.concatenate([*parts, series]).astype(np.int32)
+        return np.concatenate([*parts, series], dtype=np.int32)
 
     @cached_property
     def keys(self) -> pl.DataFrame:
@@ -67,30 +66,24 @@ class Views:
     def __len__(self) -> int:
         return len(self.codes)
 
-    @property
+    @cached_property
     def totals(self) -> int:
         """The number of views before the first series."""
         return len(self) - len(self.hierarchy.keys)
 
-    def sums(self, values: Array, weights: Array | float = 1.0) -> Array:
-        """[total view, column] from [series, column]: the sums of the known cells; NaN where there are none."""
-        sums = np.empty((self.totals, values.shape[1]))
-        step = max(1, _CHUNK_CELLS // len(values))
-        for start in range(0, values.shape[1], step):
-            part = values[:, start : start + step] * np.reshape(weights, (-1, 1))
-            known, part = ~np.isnan(part), fill(part)
-            sums[:, start : start + step] = np.concatenate(
-                [np.where(group_sums(known, by) > 0, group_sums(part, by), np.nan) for by in self._groupings]
-            )
-        return sums
+    def above(self, series: Array | slice) -> list[Array]:
+        """For each level, the total view that holds each of those series."""
+        firsts = np.cumsum([0, 1, *(len(self.values[key]) for key in self._summed_by)])
+        return [first + codes[series] for first, codes in zip(firsts[:-1], self._groupings, strict=True)]
 
-    def shares(self, flags: Array, weights: Array) -> Array:
-        """[total view, column]: the share of each total's weight that is in the flagged series."""
-        return divide(self.sums(flags, weights), self.sums(weights[:, None]), 0.0)
+    def sums(self, values: Array, series: Array | slice = slice(None)) -> Array:
+        """[total view] the sums of a value for each of the `series`."""
+        return sum(np.bincount(totals, values, self.totals) for totals in self.above(series)) + np.zeros(1)
 
     def with_sums(self, values: Array) -> Array:
-        """[view, column] from [series, column]."""
-        return np.concatenate([self.sums(values), values])
+        """[view] from [series]: a total is the sum of its known values, or NaN if it has none."""
+        sums = np.where(self.sums(~np.isnan(values)) > 0, self.sums(fill(values)), np.nan)
+        return np.concatenate([sums, values])
 
     def find(self, table: pl.DataFrame) -> Array:
         """The view of each row of `table`, or -1. Its rows are series, or totals if it has a null key."""
@@ -99,11 +92,10 @@ class Views:
         found = positions(table, self.hierarchy.keys)
         return np.where(found < 0, -1, found + self.totals)
 
-    def inside(self, view: int) -> Array:
-        """[series] bool: those that the view holds."""
-        return np.asarray(
-            ((self.codes[self.totals :] == self.codes[view]) | (self.codes[view] < 0)).all(axis=1)
-        )
+    def holds(self, view: int, series: Array) -> Array:
+        """bool for each of the `series`."""
+        codes = self.codes[self.totals + series]
+        return np.asarray(((codes == self.codes[view]) | (self.codes[view] < 0)).all(axis=1))
 
     def addresses(self, views: Array) -> list[str]:
         """Links to the views. static/views.js writes them by the same rule."""
@@ -127,15 +119,32 @@ class Views:
         return self.keys[views].with_columns(pl.when(pl.Series(views < self.totals)).then(group))
 
 
-@dataclass(frozen=True)
-class Stack:
-    """A [view, period] matrix in two parts, because a large chain's history is too big to copy."""
+class Sums:
+    """[total view, column] sums of known cells, to which series are added a part at a time."""
 
-    totals: Array
-    series: Array
+    def __init__(self, views: Views, width: int) -> None:
+        self._views = views
+        self._sums, self._known = (np.zeros((views.totals, width), kind) for kind in (float, bool))
 
-    def __getitem__(self, views: Array) -> Array:
-        own = views >= len(self.totals)
-        rows = np.empty((len(views), self.totals.shape[1]), self.totals.dtype)
-        rows[own], rows[~own] = self.series[views[own] - len(self.totals)], self.totals[views[~own]]
-        return rows
+    def add(self, series: Array, values: Array) -> None:
+        known = ~np.isnan(values)
+        values = values if known.all() else np.where(known, values, 0)
+        for totals in self._views.above(series):
+            add_rows(self._sums, totals, values)
+            add_rows(self._known, totals, known)
+
+    def __getitem__(self, totals: Array | slice | int) -> Array:
+        """NaN where no cell was known."""
+        return np.where(self._known[totals], self._sums[totals], np.nan)
+
+
+def add_rows(sums: Array, places: Array, values: Array) -> None:
+    """`np.add.at`, many times quicker: a step for each place, or for each row of the fullest if those are fewer."""
+    order = np.argsort(places, kind="stable")
+    distinct, starts, counts = np.unique(places[order], return_index=True, return_counts=True)
+    if len(distinct) <= counts.max(initial=0):
+        for place, rows in zip(distinct, np.split(order, starts[1:]), strict=False):
+            sums[place] += (values if len(distinct) == 1 else values[rows]).sum(axis=0, dtype=sums.dtype)
+    else:
+        for rank in range(counts.max()):
+            sums[distinct[counts > rank]] += values[order[starts[counts > rank] + rank]]

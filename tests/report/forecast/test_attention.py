@@ -9,6 +9,7 @@ from storecast.panel.dataset import Column
 from storecast.report.forecast.attention import ITEMS, attention
 from storecast.report.forecast.overview import Overview
 from tests.chain import LAST, WEEK, Chain, weekly_sales
+from tests.report.samples import held
 from tests.synthetic import forecast_tables, make_config, make_dataset
 
 
@@ -21,7 +22,7 @@ def steady(frequency="weekly", stores=10, departments=8):
 def listed(dataset, folder, model="mean", price=None, **tables):
     config = make_config([model])
     config = config.model_copy(update={"data": config.data.model_copy(update={"price": price})})
-    return attention(Overview(config, dataset, forecast_tables(dataset, config, folder) | tables))
+    return attention(Overview(config, dataset, held(forecast_tables(dataset, config, folder) | tables)))
 
 
 def places(items):

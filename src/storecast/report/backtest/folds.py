@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from storecast.numerics.packed import row_ranges
 from storecast.output.saved_run import SavedRun
 from storecast.panel.dataset import padded
 from storecast.report import formats
@@ -19,9 +21,9 @@ class Folds:
     @cached_property
     def _sums(self) -> pl.DataFrame:
         """The chain's totals over the scored rows, by model, fold and date, shaped like a table of scores."""
-        scored = self.run["forecasts"].lazy().drop_nulls("actual")
+        scored = self.run.scan("forecasts").drop_nulls("actual")
         dated = scored.group_by("model", "as_of", date=self.run.dataset.date_name)
-        sums = dated.agg(pl.col("actual", "forecast").sum()).collect()
+        sums = dated.agg(pl.col("actual", "forecast").sum()).collect(engine="streaming")
         return sums.unpivot(index=["model", "as_of", "date"], variable_name="metric")
 
     @cached_property
@@ -32,7 +34,8 @@ class Folds:
         if dataset.open is None:
             return dates
         periods = dataset.periods.containing(dates["date"].to_numpy())
-        shut = (padded(dataset.open == 0, dataset.length, False).mean(axis=0) > 0.5)[periods]
+        closed = [(dataset.open[rows] == 0).sum(axis=0) for rows in row_ranges(*dataset.open.shape)]
+        shut = padded(np.array(closed), dataset.length, 0).sum(axis=0)[periods] > len(dataset.keys) / 2
         return dates if shut.all() else dates.filter(~shut)
 
     @property

@@ -88,10 +88,12 @@ def _breakdowns(run: SavedRun, model: str, board: Leaderboard) -> list[Table]:
 
 def _worst_series(run: SavedRun, model: str) -> Table:
     keys, error = run.dataset.keys.columns, pl.col("forecast") - pl.col("actual")
-    scored = run["forecasts"].filter(pl.col("model") == model, pl.col("actual").is_not_null())
+    scored = run.scan("forecasts").filter(pl.col("model") == model, pl.col("actual").is_not_null())
     # Named after columns that the forecasts already have, so that no key can be in the way.
-    sums = scored.group_by(keys).agg(
-        forecast=error.abs().sum(), actual=pl.col("actual").abs().sum(), model=error.sum()
+    sums = (
+        scored.group_by(keys)
+        .agg(forecast=error.abs().sum(), actual=pl.col("actual").abs().sum(), model=error.sum())
+        .collect(engine="streaming")
     )
     worst = sums.sort(-pl.col("forecast"), *keys).head(_WORST)
     missed, sales, signed = worst["forecast", "actual", "model"].to_numpy().T

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from storecast.numerics.arrays import Array
 from storecast.report import formats
 from storecast.report.forecast.overview import Overview
-from storecast.report.forecast.risks import Lookahead, Risk, risks
+from storecast.report.forecast.risks import Risk
 from storecast.report.views import Views
 
 ITEMS = 20
@@ -36,14 +38,22 @@ class Item:
     """If it has several series: the name, the address and the amount of the first."""
 
 
+class _Candidate(NamedTuple):
+    amount: float
+    risk: Risk
+    view: int
+    series: Array
+
+
 def attention(overview: Overview) -> list[Item]:
     """Most at risk first. A series is in one item at most."""
-    found = risks(Lookahead(overview))
-    amounts = np.stack([risk.amounts for risk in found])
+    found = overview.risks
     # The most telling cause that explains much of the risk.
-    causes = (amounts >= amounts.max(axis=0) / 2).argmax(axis=0)
+    much = reduce(np.maximum, (risk.amounts for risk in found)) / 2
+    causes = np.stack([risk.amounts >= much for risk in found]).argmax(axis=0)
     by_cause = [
-        list(_items(overview.views, risk, risk.amounts * (causes == n))) for n, risk in enumerate(found)
+        list(_candidates(overview.views, risk, np.flatnonzero((causes == n) & (risk.amounts > 0))))
+        for n, risk in enumerate(found)
     ]
     ranked = sorted((item for items in by_cause for item in items), key=lambda item: -item.amount)
     least = _WORTH_A_PLACE * ranked[ITEMS - 1].amount if len(ranked) > ITEMS else 0
@@ -53,36 +63,34 @@ def attention(overview: Overview) -> list[Item]:
         for place, item in enumerate(items)
     ]
     chosen = sorted(turns, key=lambda turn: (turn[0], -turn[1].amount))[:ITEMS]
-    return sorted((item for _, item in chosen), key=lambda item: -item.amount)
+    return sorted((_item(overview, each) for _, each in chosen), key=lambda item: -item.amount)
 
 
-def _items(views: Views, risk: Risk, amounts: Array) -> Iterator[Item]:
+def _candidates(views: Views, risk: Risk, left: Array) -> Iterator[_Candidate]:
     """The largest first: a series, or a total in which half have the cause, or far more than chance would give."""
-    amounts = amounts.copy()
-    sizes = views.sums(np.ones((len(amounts), 1)))[:, 0]
+    sizes = views.sums(np.ones(len(risk.amounts)))
+    left = left[np.argsort(-risk.amounts[left], kind="stable")]
     for _ in range(ITEMS):
-        if not amounts.any():
+        if not len(left):
             return
-        counts, sums = views.sums(np.column_stack([amounts > 0, amounts])).T
-        by_chance = sizes * (amounts > 0).mean()
+        counts, sums = (views.sums(each, left) for each in (np.ones(len(left)), risk.amounts[left]))
+        by_chance = sizes * (len(left) / len(risk.amounts))
         shared = (counts >= sizes / 2) | (
             counts >= np.maximum(2 * by_chance, by_chance + 3 * np.sqrt(by_chance))
         )
         sums[~shared | (counts < _FEWEST_SHARING)] = 0
-        view = int(np.concatenate([sums, amounts]).argmax())
-        rows = np.flatnonzero(views.inside(view) & (amounts > 0))
-        rows = rows[np.argsort(-amounts[rows], kind="stable")]
-        yield _item(views, risk, view, rows)
-        amounts[rows] = 0
+        view = int(sums.argmax() if sums.max() >= risk.amounts[left[0]] else views.totals + left[0])
+        inside = views.holds(view, left)
+        yield _Candidate(risk.amounts[left[inside]].sum(), risk, view, left[inside])
+        left = left[~inside]
 
 
-def _item(views: Views, risk: Risk, view: int, rows: Array) -> Item:
+def _item(overview: Overview, candidate: _Candidate) -> Item:
+    (amount, risk, view, rows), views = candidate, overview.views
     shown = np.r_[view, rows[:_NAMED] + views.totals]
     (name, *names), (address, *addresses) = views.labels(shown), views.addresses(shown)
-    reason, named = risk.sentence(int(rows[0])), []
+    reason, named = risk.sentence(overview, int(rows[0])), []
     if len(rows) > 1:
         reason = f"{len(rows):,} series {risk.shared}, {names[0]} above all. {reason}"
         named = list(zip(names, addresses, formats.amounts(risk.amounts[rows[:_NAMED]]), strict=True))
-    return Item(
-        risk.name, view, rows + views.totals, risk.amounts[rows].sum(), reason, (name, address), named
-    )
+    return Item(risk.name, view, rows + views.totals, amount, reason, (name, address), named)

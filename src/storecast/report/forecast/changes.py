@@ -34,11 +34,13 @@ def movers(overview: Overview) -> Table | None:
 def dropped(overview: Overview, subset: bool = False) -> Table:
     """The series that had a forecast and now have none. A run on a `subset` of the stores misses no others."""
     keys, before = overview.dataset.keys, overview.previous_table
-    before = overview.tables["forecasts"].clear() if before is None else before
+    before = overview.run.scan("forecasts").clear() if before is None else before.lazy()
     if subset:
-        before = before.join(keys, on=overview.dataset.hierarchy.outer, how="semi")
-    sums = before.group_by(keys.columns).agg(pl.sum("forecast"))
-    gone = sums.filter(overview.views.find(sums) < 0).sort(-pl.col("forecast").abs(), *keys.columns)
+        stores = overview.dataset.hierarchy.by(outer := overview.dataset.hierarchy.outer).labels
+        before = before.join(stores.lazy(), on=outer, how="semi")
+    before = before.join(overview.views.hierarchy.keys.lazy(), on=keys.columns, how="anti")
+    gone = before.group_by(keys.columns).agg(pl.sum("forecast")).collect(engine="streaming")
+    gone = gone.sort(-pl.col("forecast").abs(), *keys.columns)
     top = gone.head(DROPPED)
     columns = [
         ("Series", labels(top[keys.columns])),

@@ -1,27 +1,29 @@
 """The data behind the searchable chart: as many views as fit in the file, the most important first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from storecast.models.base import BASE
 from storecast.numerics.arrays import Array, divide
-from storecast.panel.dataset import padded
+from storecast.planning.drivers import OVERRIDES, REST
 from storecast.report import formats
-from storecast.report.figures import ROLES
-from storecast.report.flags import CLOSED, EVENTS, event_names, flagged_periods
-from storecast.report.forecast.overview import VISIBLE_SHARE, Overview
-from storecast.report.forecast.why import Why
+from storecast.report.figures import GREY, INK, PALETTE, ROLES
+from storecast.report.flags import CLOSED, EVENTS, event_names
+from storecast.report.forecast.overview import Overview
 from storecast.report.packing import pack, pack_amounts
 from storecast.report.page import to_json
-from storecast.report.views import CHAIN, WHOLE, Stack
+from storecast.report.views import CHAIN, WHOLE
 
 _BLOCK_CELLS = 2**15
 """A page unpacks only the block that holds the view on screen."""
 _LIST_SHARE = 0.4
 """The most of a file that the list of views may take; charts get the rest."""
+_MORE_COLOURS = ("#f0e442", "#332288", "#882255", INK)
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,12 @@ def explorer_data(overview: Overview, order: Array, start: int, budget: float) -
     while (size := len(to_json(index))) > _LIST_SHARE * budget and len(order) > 1:
         order = order[: max(1, int(len(order) * 0.9 * _LIST_SHARE * budget / size))]
         index = _index(overview, order)
-    (names, bits), why = _mark_bits(overview), Why(overview)
-    data = _axes(overview) | index | {"marks": names, "start": start, "whole": WHOLE} | why.words
+    data = _axes(overview) | index | {"marks": overview.marks, "start": start, "whole": WHOLE}
+    data |= _why(overview)
     budget -= len(to_json(data))
     step = max(1, _BLOCK_CELLS // len(overview.dates))
     blocks: list[dict[str, Any]] = []
-    for first in range(0, len(order), step):
-        block = _block(overview, order[first : first + step], bits) | why.block(order[first : first + step])
+    for block in _blocks(overview, order, step):
         budget -= len(to_json(block))
         if budget < 0 and blocks:
             break
@@ -112,6 +113,18 @@ def _axes(overview: Overview) -> dict[str, Any]:
     }
 
 
+def _why(overview: Overview) -> dict[str, Any]:
+    """The words and colours of static/why.js."""
+    fixed = {BASE: GREY, REST: "#c3cad3", OVERRIDES: ROLES["statistical"]}
+    free = cycle(colour for colour in (*PALETTE, *_MORE_COLOURS) if colour not in fixed.values())
+    whole = BASE if BASE in overview.drivers else REST  # The driver that the others add to.
+    drivers = [
+        {"name": name, "line": f"driver {n}", "colour": fixed.get(name) or next(free), "whole": name == whole}
+        for n, name in enumerate(overview.drivers)
+    ]
+    return {"drivers": drivers, "notes": overview.notes}
+
+
 def _index(overview: Overview, order: Array) -> dict[str, Any]:
     views, fallbacks = overview.views, overview.fallbacks
     keys = []
@@ -119,17 +132,18 @@ def _index(overview: Overview, order: Array) -> dict[str, Any]:
         used = np.unique(codes[codes >= 0])
         places = np.where(codes < 0, -1, np.searchsorted(used, codes)).astype(np.int32)
         keys.append({"name": values.name, "values": values.gather(used).to_list(), "codes": pack(places)})
-    reasons, codes = np.unique(fallbacks["fallback"].to_numpy(), return_inverse=True)
-    fell = np.full(len(views), -1, np.int32)
-    fell[fallbacks["view"].to_numpy()] = codes
+    reasons = fallbacks.drop_nulls().unique().sort()
+    codes = fallbacks.cast(pl.Enum(reasons)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    fell = np.concatenate([np.full(views.totals, -1, np.int32), codes])
+    amounts = np.stack([each[order] for each in (*overview.summed, overview.against_previous.change)])
     return {
         "ids": pack(order.astype(np.int32)),
         "keys": keys,
         "named": len(views.hierarchy.key_names),
         "store": views.hierarchy.key_names.index(views.hierarchy.outer),
-        "amounts": pack_amounts(np.vstack([overview.summed, overview.against_previous.change])[:, order]),
+        "amounts": pack_amounts(amounts),
         "growth": pack(overview.against_last_year.growth[order].astype(np.float32)),
-        "reasons": reasons.tolist(),
+        "reasons": reasons.to_list(),
         "fallbacks": pack(fell[order]),
         **_regions(overview, order),
     }
@@ -146,39 +160,21 @@ def _regions(overview: Overview, order: Array) -> dict[str, Any]:
     return {"regions": lists["regions"].to_list(), "areas": pack(areas.to_numpy())}
 
 
-def _mark_bits(overview: Overview) -> tuple[list[str], Stack]:
-    """Names, and a matrix with a bit for each."""
-    views, width = overview.views, overview.history + overview.horizon
-    names: list[str] = []
-    totals, series = (np.zeros((rows, width), np.uint16) for rows in (views.totals, len(overview.rows)))
-    for name, flags, share in _marks(overview, width):
-        if flags.any():
-            bit = np.uint16(1 << len(names))
-            series |= flags * bit
-            totals |= (views.shares(flags, overview.size[views.totals :]) >= share) * bit
-            names.append(name)
-    return names, Stack(totals, series)
+def _blocks(overview: Overview, order: Array, step: int) -> Iterator[dict[str, Any]]:
+    """Series are fetched a part's worth at a time, and only while the page has room."""
+    batch = step * max(1, overview.part_size // step)
+    for first in range(0, len(order), batch):
+        views = order[first : first + batch]
+        lines = overview.lines(views)
+        for start in range(0, len(views), step):
+            yield _block({name: line[start : start + step] for name, line in lines.items()})
 
 
-def _marks(overview: Overview, width: int) -> Iterator[tuple[str, Array, float]]:
-    """Each mark's name, its [series, width] flags, and the share of a total that must have it."""
-    missing = np.isnan(overview.observed.series)
-    missing = padded(missing & np.logical_or.accumulate(~missing, axis=1), width, False)
-    for name, flags in flagged_periods(overview.config, overview.dataset, width):
-        yield name, overview.shown(flags), 0.5
-        if name == CLOSED:
-            missing &= ~overview.shown(flags)
-    # Without this, stores that sent no data would look like a dip in the total, and like growth a year later.
-    yield "Data missing", missing, VISIBLE_SHARE
-    year = overview.dataset.periods.year
-    yield "Last year’s data missing", np.pad(missing, ((0, 0), (year, 0)))[:, :width], VISIBLE_SHARE
-
-
-def _block(overview: Overview, views: Array, bits: Stack) -> dict[str, Any]:
-    forecast, low, high = overview.ahead[:, views]
-    lines = {"observed": overview.observed[views], "forecast": forecast, "low": low, "high": high}
-    lines["previous"] = overview.previous[views]
-    if overview.imputed is not None:
-        lines["imputed"] = overview.imputed[views]
-    packed = {name: pack_amounts(line) for name, line in lines.items() if not np.isnan(line).all()}
-    return packed | {"marks": pack(bits[views])}
+def _block(lines: Mapping[str, Array]) -> dict[str, Any]:
+    block: dict[str, Any] = {}
+    for name, line in lines.items():
+        if line.dtype.kind == "f":
+            block |= {} if np.isnan(line).all() else {name: pack_amounts(line)}
+        elif name == "marks" or line.any():
+            block[name] = pack(line)
+    return block

@@ -23,12 +23,14 @@ class Orders:
         return [*self.largest.views, *(self.short.views if self.short else ())]
 
 
-def orders_part(orders: pl.DataFrame | None, views: Views) -> Orders | None:
-    if orders is None:
-        return None
+def orders_part(orders: pl.LazyFrame, views: Views) -> Orders:
+    names = orders.collect_schema().names()
+    amounts = orders.select(name for name in ("order_up_to", "order", "shortfall") if name in names).collect()
 
-    def listing(rows: pl.DataFrame, most: int, columns: dict[str, str]) -> Table:
-        top = rows.head(most)
+    def listing(by: str, most: int, columns: dict[str, str]) -> Table:
+        top = (
+            orders.filter(pl.col(by) > 0).sort(by, descending=True, maintain_order=True).head(most).collect()
+        )
         found = views.find(top)
         cells = [
             (title, [*map(formats.day, top[name])] if name == "runs_out" else formats.amounts(top[name]))
@@ -38,23 +40,20 @@ def orders_part(orders: pl.DataFrame | None, views: Views) -> Orders | None:
             [("Series", views.labels(found)), *cells],
             views=found.tolist(),
             links=views.addresses(found),
-            left_out=len(rows) - len(top),
+            left_out=int((amounts[by] > 0).sum()) - len(top),
         )
-
-    def largest(by: str) -> pl.DataFrame:
-        return orders.filter(pl.col(by) > 0).sort(by, descending=True, maintain_order=True)
 
     levels = {"order_up_to": "Order up to", "demand": "Expected demand", "safety_stock": "Safety stock"}
-    if "order" not in orders:
+    if "order" not in names:
         summary = (
-            f"The levels of {len(orders):,} series add up to {formats.amount(float(orders['order_up_to'].sum()))}. "
+            f"The levels of {len(amounts):,} series add up to {formats.amount(float(amounts['order_up_to'].sum()))}. "
             "With a stock file, they become orders."
         )
-        return Orders(summary, listing(largest("order_up_to"), _LARGEST, levels), None)
-    ordered, stock = largest("order"), {"on_hand": "On hand", "on_order": "On order"}
-    total = formats.amount(float(orders["order"].sum()))
-    summary = f"Order {total} in all, for {len(ordered):,} of {len(orders):,} series."
-    if unknown := orders["order"].null_count():
+        return Orders(summary, listing("order_up_to", _LARGEST, levels), None)
+    ordered, stock = (amounts["order"] > 0).sum(), {"on_hand": "On hand", "on_order": "On order"}
+    total = formats.amount(float(amounts["order"].sum()))
+    summary = f"Order {total} in all, for {ordered:,} of {len(amounts):,} series."
+    if unknown := amounts["order"].null_count():
         summary += f" The stock file has no figure for {unknown:,}, whose order is blank."
     short = {
         "shortfall": "Short by",
@@ -65,6 +64,6 @@ def orders_part(orders: pl.DataFrame | None, views: Views) -> Orders | None:
     }
     return Orders(
         summary,
-        listing(ordered, _LARGEST, {"order": "Order", **stock, **levels}),
-        listing(largest("shortfall"), _SHORT, short),
+        listing("order", _LARGEST, {"order": "Order", **stock, **levels}),
+        listing("shortfall", _SHORT, short),
     )

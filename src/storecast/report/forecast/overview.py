@@ -1,23 +1,24 @@
-"""A run's tables, and the history up to its as-of date, as matrices with a row for every view."""
+"""A forecast and its history for every view, from one pass over the parts of the chain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from storecast.combine.tables import quantile_column
-from storecast.config import Config
-from storecast.numerics.arrays import Array, divide, fill, known_mean
-from storecast.panel.dataset import Dataset
-from storecast.panel.demand import actuals
-from storecast.panel.hierarchy import positions
+from storecast.numerics.arrays import Array, divide, fill
+from storecast.numerics.packed import row_ranges
+from storecast.planning.drivers import OVERRIDES
 from storecast.report import formats
-from storecast.report.views import CHAIN, Stack, Views
+from storecast.report.forecast.part import AHEAD, VISIBLE_SHARE, Cells, Figures, Part
+from storecast.report.forecast.risks import Lookahead, Risk, risks
+from storecast.report.forecast.scene import Scene, driver_rank
+from storecast.report.forecast.survey import Survey
+from storecast.report.views import CHAIN
 
-VISIBLE_SHARE = 0.03
-"""A smaller part of a total makes no difference to its chart."""
+_CELLS_A_LEAD = 16
+"""A period of the horizon, with its rows in the long tables, takes as much room as this many of the history."""
 
 
 @dataclass(frozen=True)
@@ -37,171 +38,193 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Overview:
-    """Matrices are [view, period], NaN where there is no figure."""
+class Overview(Scene):
+    """It holds a few numbers for each series and the matrices of the totals. `lines` fetches those of series."""
 
-    config: Config
-    dataset: Dataset
-    tables: Mapping[str, pl.DataFrame]
-    previous_table: pl.DataFrame | None = None
-    """The last published forecast with an earlier as-of date."""
+    judged: bool = True
+    """Whether to look for risks."""
 
     @property
-    def previous_day(self) -> str | None:
-        table = self.previous_table
-        return None if table is None or table.is_empty() else formats.day(table["as_of"][0])
+    def risks(self) -> list[Risk]:
+        return self._pass[2]
 
-    @cached_property
-    def rows(self) -> Array:
-        """The dataset's series that have a forecast. Totals sum these alone, so that history is comparable."""
-        found = positions(self.tables["forecasts"][self.dataset.keys.columns].unique(), self.dataset.keys)
-        return np.sort(found[found >= 0])
-
-    @cached_property
-    def views(self) -> Views:
-        return Views(self.dataset.hierarchy.take(self.rows))
-
-    @cached_property
-    def history(self) -> int:
-        return self.dataset.periods.ended_by(self.tables["forecasts"]["as_of"][0])
-
-    @cached_property
-    def horizon(self) -> int:
-        return int(self._periods(self.tables["forecasts"]).max()) + 1 - self.history
-
-    @cached_property
-    def dates(self) -> list[str]:
-        return formats.dates(self.dataset.periods, np.arange(self.history + self.horizon))
-
-    @cached_property
-    def observed(self) -> Stack:
-        sales = self.shown(actuals(self.dataset, self.history))
-        return Stack(self.views.sums(sales), sales)
-
-    @cached_property
+    @property
     def size(self) -> Array:
         """[view] the larger of its forecast and its usual sales over a horizon."""
-        usual = known_mean(np.abs(self.observed.series[:, -self.dataset.periods.year :])) * self.horizon
-        size = np.maximum(fill(np.abs(self.summed[0, self.views.totals :])), fill(usual))
-        return self.views.with_sums(size[:, None])[:, 0]
+        return self._figures.size
 
-    @cached_property
-    def imputed(self) -> Stack | None:
-        """Observed plus imputed sales, where some are imputed."""
-        if not len(self.tables.get("imputed", ())):
-            return None
-        [cells] = self.spread(self.tables["imputed"], ["imputed"], 0, self.history)[:, self.views.totals :]
-        # A closed day has an actual of its own, which stands.
-        cells[~np.isnan(self.observed.series)] = np.nan
-        added = self.views.sums(cells)
-        whole = added + fill(self.observed.totals)
-        return Stack(np.where(np.abs(added) >= VISIBLE_SHARE * np.abs(whole), whole, np.nan), cells)
+    @property
+    def summed(self) -> tuple[Array, Array, Array]:
+        """[view] the forecast over the whole horizon, and its range's ends. Only series have a range."""
+        return self._figures.forecast, self._figures.low, self._figures.high
 
-    @cached_property
-    def ahead(self) -> Array:
-        """[3, view, horizon]: the forecast, and the low and high ends of its range."""
-        ahead = self._with_range(self.tables["forecasts"], self.history, self.horizon)
-        top = self.views.totals
-        if len(self.tables.get("totals", ())):
-            ahead[:, :top] = self._with_range(self._totals(), self.history, self.horizon)[:, :top]
-        ahead[0, :top] = self.views.sums(ahead[0, top:])
-        return ahead
-
-    @cached_property
-    def summed(self) -> Array:
-        """[3, view]: like `ahead`, over the whole horizon. Only series have a range."""
-        summed = np.full((3, len(self.views)), np.nan)
-        if len(self.tables.get("horizon_totals", ())):
-            summed = self._with_range(self.tables["horizon_totals"], None, 1)[:, :, 0]
-        summed[0] = np.nansum(self.ahead[0], axis=1)
-        return summed
-
-    @cached_property
-    def previous(self) -> Array:
-        """[view, horizon] the forecast published before, where it covered nearly all that this one does."""
-        uncovered = np.where(np.isnan(self._previous), np.abs(self._forecast), 0)
-        whole = self.views.with_sums(uncovered) <= VISIBLE_SHARE * np.abs(self.ahead[0])
-        return np.where(whole, self.views.with_sums(self._previous), np.nan)
-
-    @cached_property
+    @property
     def against_previous(self) -> Comparison:
-        return self._like_for_like(self._previous)
+        return Comparison(self._figures.now_of_previous, self._figures.previous)
 
-    @cached_property
+    @property
     def against_last_year(self) -> Comparison:
-        return self._like_for_like(self._last_year(self.observed.series))
+        return Comparison(self._figures.now_of_last_year, self._figures.last_year)
 
     @property
     def growth_in_all(self) -> float:
         """The chain's forecast against its sales on last year's dates, whichever series those came from."""
-        then = self._last_year(self.observed.totals)[CHAIN]
-        both = ~np.isnan(then + self.ahead[0, CHAIN])
-        return float(Comparison(self.ahead[0, CHAIN, both].sum(), then[both].sum()).growth)
+        now, then = self.totals_ahead[0, CHAIN], self.last_year(self._survey.lines["observed"][CHAIN])
+        both = ~np.isnan(then + now)
+        return float(Comparison(now[both].sum(), then[both].sum()).growth)
 
     @cached_property
-    def fallbacks(self) -> pl.DataFrame:
-        """`view` and `fallback`, for each series that fell back."""
-        found = self.located(self.tables["forecasts"].drop_nulls("fallback"), ["fallback"])
-        return found.cast({"fallback": pl.String}).unique("view", keep="first", maintain_order=True)
+    def fallbacks(self) -> pl.Series:
+        """[series] why it fell back; null if it did not."""
+        return pl.concat(self._survey.fallbacks)
 
-    def located(self, table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-        """`columns` and `view`, for the rows of `table` whose series is shown."""
-        return table[columns].with_columns(view=self.views.find(table)).filter(pl.col("view") >= 0)
-
-    def shown(self, matrix: Array) -> Array:
-        """[series, ...] from a matrix of the dataset."""
-        return matrix if len(self.rows) == len(matrix) else matrix[self.rows]
+    @cached_property
+    def totals_ahead(self) -> Array:
+        """[3, total view, horizon]: the forecast, and the low and high ends of its range."""
+        ahead = np.full((len(AHEAD), self.views.totals, self.horizon), np.nan)
+        if self.has("totals"):
+            table = self._totals()
+            periods = self.periods.containing(table[self.dataset.date_name].to_numpy())
+            cells = Cells(table, self.views.find(table), periods, self.views.totals)
+            ahead = cells.ranged(self.with_range("totals"), self.history, self.horizon)
+        ahead[0] = self._survey.lines["forecast"][:]
+        return ahead
 
     @property
-    def _forecast(self) -> Array:
-        return self.ahead[0, self.views.totals :]
+    def marks(self) -> list[str]:
+        """The names of the bits of the line "marks"."""
+        return [mark.name for _, mark in sorted(self._survey.marks.items())]
+
+    @property
+    def drivers(self) -> list[str]:
+        """The names of the lines "driver 0" and so on."""
+        return sorted(self._survey.drivers, key=driver_rank)
 
     @cached_property
-    def _previous(self) -> Array:
-        """[series, horizon] the forecast published before, in the cells that this one has too."""
-        if (table := self.previous_table) is None:
-            return np.full_like(self._forecast, np.nan)
-        [cells] = self.spread(table, ["forecast"], self.history, self.horizon)
-        return np.where(np.isnan(self._forecast), np.nan, cells[self.views.totals :])
+    def notes(self) -> list[str]:
+        """The sentences that the line "notes" numbers from 1."""
+        return [f"{label}: {reason}" for label, own in self._survey.reasons.items() for reason in sorted(own)]
+
+    @property
+    def part_size(self) -> int:
+        """The number of views whose `lines` can be held at once."""
+        return len(self.views) if len(self._spans) == 1 else self._spans[0].stop
+
+    def lines(self, views: Array) -> dict[str, Array]:
+        """[view, period] by name: all that their charts draw."""
+        own = views >= self.views.totals
+        sides = [(~own, self._total_lines(views[~own]))]
+        if own.any():
+            series = views[own] - self.views.totals
+            part = self._only_part or Part(self, np.sort(series))
+            sides.append((own, self._series_lines(part, np.searchsorted(part.series, series))))
+        lines: dict[str, Array] = {}
+        for places, side in sides:
+            for name, line in side.items():
+                if name not in lines:
+                    lines[name] = np.full((len(views), line.shape[1]), _blank(line), line.dtype)
+                lines[name][places] = line
+        none = 0 * np.abs(lines["forecast"])
+        drivers = {name: fill(lines.pop(f" {name}"), none) for name in self.drivers}
+        lines |= {f"driver {n}": np.round(values, 2) for n, values in enumerate(drivers.values())}
+        if (change := drivers.get(OVERRIDES)) is not None:
+            changed = fill(change).any(axis=1, keepdims=True)
+            lines["statistical"] = np.where(changed, lines["forecast"] - change, np.nan)
+        return lines
+
+    def parts(self) -> Iterator[Part]:
+        if self._only_part:
+            yield self._only_part
+            return
+        for span in self._spans:
+            if len(series := np.arange(*np.searchsorted(self.rows, [span.start, span.stop]))):
+                yield Part(self, series, np.arange(span.start, span.stop))
+
+    @cached_property
+    def _spans(self) -> list[slice]:
+        return row_ranges(len(self.dataset.keys), self.dataset.length + _CELLS_A_LEAD * self.horizon)
+
+    @cached_property
+    def _only_part(self) -> Part | None:
+        """That of a small chain, which is kept, so that nothing is read twice."""
+        if len(self._spans) > 1:
+            return None
+        return Part(self, np.arange(len(self.rows)), np.arange(len(self.dataset.keys)))
+
+    @cached_property
+    def _pass(self) -> tuple[Survey, Figures, list[Risk]]:
+        survey, figures, findings = Survey(self), [], []
+        for part in self.parts():
+            survey.add(part)
+            figures.append(part.figures)
+            if self.judged:
+                findings.append(Lookahead(part).findings())
+        found = Figures(*(self.views.with_sums(np.concatenate(each)) for each in zip(*figures, strict=True)))
+        del figures
+        found.low[: self.views.totals] = found.high[: self.views.totals] = np.nan
+        return survey, found, risks(self, findings) if self.judged else []
+
+    @property
+    def _survey(self) -> Survey:
+        return self._pass[0]
+
+    @property
+    def _figures(self) -> Figures:
+        return self._pass[1]
+
+    def _total_lines(self, totals: Array) -> dict[str, Array]:
+        survey = self._survey
+        sums = {name: line[totals] for name, line in survey.lines.items()}
+        lines = {"observed": sums["observed"], **dict(zip(AHEAD, self.totals_ahead[:, totals], strict=True))}
+        if "previous" in sums:
+            # Only where the forecast published before covered nearly all that this one does.
+            covered = sums["uncovered"] <= VISIBLE_SHARE * np.abs(sums["forecast"])
+            lines["previous"] = np.where(covered, sums["previous"], np.nan)
+        if (added := sums.get("imputed")) is not None:
+            whole = added + fill(sums["observed"])
+            lines["imputed"] = np.where(np.abs(added) >= VISIBLE_SHARE * np.abs(whole), whole, np.nan)
+        marks = (
+            divide(mark.flags[totals], self.size[totals, None], 0.0) >= mark.share
+            for _, mark in sorted(survey.marks.items())
+        )
+        lines["marks"] = self._bits(len(totals), marks)
+        return lines | {f" {name}": line[totals] for name, line in survey.drivers.items()}
+
+    def _series_lines(self, part: Part, places: Array) -> dict[str, Array]:
+        lines = {
+            "observed": part.observed,
+            **dict(zip(AHEAD, part.ahead, strict=True)),
+            "previous": part.previous,
+        }
+        if part.imputed is not None:
+            lines["imputed"] = part.imputed
+        marks = (part.marks[place].flags for place in sorted(self._survey.marks))
+        lines["marks"] = self._bits(len(part.series), marks)
+        lines |= {f" {name}": line for name, line in part.drivers.items()}
+        if part.cleaned is not None:
+            lines["cleaned"] = part.cleaned.spread("value", width=self.history)[0].astype(np.float32)
+        lines["notes"] = np.zeros_like(lines["marks"])
+        for label, cells in part.notes.items():
+            numbers = (f"{label}: " + cells.table["reason"].cast(pl.String)).cast(pl.Enum(self.notes))
+            lines["notes"][cells.rows, cells.periods] = numbers.to_physical().cast(pl.UInt16).to_numpy() + 1
+        return {name: line[places] for name, line in lines.items()}
+
+    def _bits(self, count: int, marks: Iterator[Array]) -> Array:
+        bits = np.zeros((count, len(self.dates)), np.uint16)
+        for bit, flags in enumerate(marks):
+            bits |= flags * np.uint16(1 << bit)
+        return bits
 
     def _totals(self) -> pl.DataFrame:
         """The totals table with the keys as columns, null where they are summed over."""
-        keys, totals = self.views.keys.columns, self.tables["totals"]
-        totals = totals.filter(pl.col("level").is_in(["chain", *keys]))
+        keys = self.views.keys.columns
+        totals = self.run.scan("totals").filter(pl.col("level").is_in(["chain", *keys]), model=self.model)
         key = (
             pl.when(pl.col("level") != "chain").then(pl.col("key").fill_null(formats.BLANK)).otherwise("key")
         )
-        return totals.with_columns(pl.when(pl.col("level") == name).then(key).alias(name) for name in keys)
+        named = (pl.when(pl.col("level") == name).then(key).alias(name) for name in keys)
+        return totals.with_columns(named).collect()
 
-    def _periods(self, table: pl.DataFrame) -> Array:
-        return self.dataset.periods.containing(table[self.dataset.date_name].to_numpy())
 
-    def _last_year(self, sales: Array) -> Array:
-        """[row, horizon] from [row, history]."""
-        periods = self.history + np.arange(self.horizon) - self.dataset.periods.year
-        return np.where(
-            (periods >= 0) & (periods < self.history), sales.take(periods, axis=1, mode="clip"), np.nan
-        )
-
-    def _like_for_like(self, other: Array) -> Comparison:
-        both = ~np.isnan(other + self._forecast)
-        sums = np.stack([np.where(both, side, 0).sum(axis=1) for side in (self._forecast, other)], 1)
-        return Comparison(*self.views.with_sums(np.where(both.any(axis=1)[:, None], sums, np.nan)).T)
-
-    def _with_range(self, table: pl.DataFrame, first: int | None, width: int) -> Array:
-        model = self.tables["forecasts"]["model"][0]
-        names = [quantile_column(level) for level in self.config.forecast.quantiles]
-        ends = [names[0], names[-1]] if len(names) > 1 and set(names) <= set(table.columns) else []
-        cells = self.spread(table.filter(pl.col("model") == model), ["forecast", *ends], first, width)
-        return np.pad(cells, ((0, 3 - len(cells)), (0, 0), (0, 0)), constant_values=np.nan)
-
-    def spread(
-        self, table: pl.DataFrame, columns: Sequence[str], first: int | None, width: int, dtype: type = float
-    ) -> Array:
-        """[column, view, width] from a long table, starting at the period `first`; None if it has no dates."""
-        views = self.views.find(table)
-        periods = np.zeros_like(views) if first is None else self._periods(table) - first
-        inside = (views >= 0) & (periods >= 0) & (periods < width)
-        matrices: Array = np.full((len(columns), len(self.views), width), np.nan, dtype)
-        matrices[:, views[inside], periods[inside]] = table[columns].to_numpy().T[:, inside]
-        return matrices
+def _blank(line: Array) -> float:
+    return np.nan if line.dtype.kind == "f" else 0

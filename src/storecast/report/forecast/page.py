@@ -20,7 +20,8 @@ from storecast.report.forecast.changes import dropped, movers
 from storecast.report.forecast.explorer import LeftOut, by_importance, explorer_data, left_out, spans
 from storecast.report.forecast.orders import orders_part
 from storecast.report.forecast.overview import Comparison, Overview
-from storecast.report.forecast.risks import Lookahead
+from storecast.report.forecast.part import AHEAD
+from storecast.report.forecast.risks import ahead_length
 from storecast.report.forecast.track_record import METRICS, override_record, track_record
 from storecast.report.page import Report, render, to_json
 from storecast.report.scores import terms
@@ -32,13 +33,13 @@ _FRAME_BYTES = 450_000
 _SCRIPTS = ("views", "search", "why", "budget", "explorer", "navigation")
 
 
-def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Report:
+def forecast_report(run: SavedRun, previous: pl.LazyFrame | pl.DataFrame | None = None) -> Report:
     """`previous` is the last published forecast with an earlier as-of date."""
     overview, subset = Overview(run.config, run.dataset, run, previous), bool(run.manifest.stores)
     moved, items = movers(overview), attention(overview)
     linked = [view for item in items for view in (item.view, *item.views[: len(item.named)])]
     orders, budget = (
-        orders_part(run.get("orders"), overview.views),
+        orders_part(run.scan("orders"), overview.views) if "orders" in run else None,
         budget_data(run.config, run.get("rollups")),
     )
     linked += orders.views if orders else []
@@ -64,8 +65,8 @@ def forecast_report(run: SavedRun, previous: pl.DataFrame | None = None) -> Repo
         previous=overview.previous_day,
         dropped=dropped(overview, subset),
         items=items,
-        ahead=formats.counted(Lookahead(overview).length, frame["period"]),
-        fallbacks=len(overview.fallbacks),
+        ahead=formats.counted(ahead_length(overview), frame["period"]),
+        fallbacks=overview.fallbacks.count(),
         record=record,
         overrides=override_record(judged) if len(judged := run.get("override_record", ())) else None,
         notes=[*run.manifest.notes, *unknown_marks(run.config, run.dataset)],
@@ -99,16 +100,15 @@ def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
 
 def _frame(overview: Overview, data: Mapping[str, Any]) -> dict[str, Any]:
     """What both pages say round the chart."""
-    first = overview.tables["forecasts"].row(0, named=True)
     shown, known = len(overview.rows), len(overview.dataset.keys)
     return {
         "title": f"Sales forecast, {formats.span(overview.dataset.periods, overview.history, len(overview.dates))}",
         "facts": [
-            f"As of {formats.day(first['as_of'])}",
+            f"As of {formats.day(overview.as_of)}",
             f"{shown:,} series"
             if shown == known
             else f"the {shown:,} of {known:,} series that have a forecast",
-            f"model {first['model']}",
+            f"model {overview.model}",
         ],
         "keys": overview.dataset.keys.columns,
         "period": formats.period_name(overview.dataset.periods),
@@ -121,12 +121,13 @@ def _frame(overview: Overview, data: Mapping[str, Any]) -> dict[str, Any]:
 def _figure(overview: Overview, view: int, unit: str) -> Figure:
     width, year = len(overview.dates), overview.dataset.periods.year
     shown = slice(overview.history - spans(overview)[0][1], width)
-    observed = padded(overview.observed[np.array([view])], width)[0]
+    drawn = overview.lines(np.array([view]))
+    observed = padded(drawn["observed"], width)[0]
 
     def delayed(values: Array, by: int) -> Array:
         return np.concatenate([np.full(by, np.nan), values])[shown]
 
-    forecast, low, high = (delayed(line, overview.history) for line in overview.ahead[:, view])
+    forecast, low, high = (delayed(drawn[name][0], overview.history) for name in AHEAD)
     lines = [
         Line("Observed", observed[shown], ROLES["observed"]),
         Line("Forecast", forecast, ROLES["forecast"]),
@@ -138,7 +139,7 @@ def _figure(overview: Overview, view: int, unit: str) -> Figure:
 
 def _tiles(overview: Overview, items: list[Item]) -> list[Tile]:
     horizon = formats.counted(overview.horizon, formats.period_name(overview.dataset.periods))
-    total = formats.amount(overview.summed[0, CHAIN])
+    total = formats.amount(overview.summed[0][CHAIN])
     tiles = [Tile("Total forecast", total, f"{formats.unit(overview.config)} over {horizon}")]
     yearly = _change("Against last year", overview.against_last_year)
     # New stores put the chart's lines far apart, which a like-for-like figure alone would seem to contradict.
@@ -161,7 +162,7 @@ def _change(name: str, comparison: Comparison) -> Tile:
 
 
 def _by_period(overview: Overview) -> Table:
-    forecast, low, high = overview.ahead[:, CHAIN]
+    forecast, low, high = overview.totals_ahead[:, CHAIN]
     columns = [("Date", overview.dates[overview.history :]), ("Total forecast", formats.amounts(forecast))]
     if not np.isnan(low).all():
         ends = zip(formats.amounts(low), formats.amounts(high), strict=True)
@@ -194,6 +195,6 @@ def _terms(overview: Overview) -> dict[str, str]:
             f"Sales should fall inside it {100 * share:.3g} times in 100. A total has a range of its own."
         )
         meanings = {formats.range_name(overview.config): meaning} | meanings
-    if overview.imputed is not None:
+    if overview.has("imputed"):
         meanings["Imputed"] = "An estimate for a gap in the history. It is never scored as an actual."
     return meanings

@@ -14,7 +14,7 @@ from storecast.panel.demand import demand
 from storecast.panel.outliers import OUTLIER_DEVIATIONS, outliers
 from storecast.report import formats
 from storecast.report.figures import ORANGE, Figure, Line, Table, Tile, table_of
-from storecast.report.flags import EVENTS, event_periods, flag_columns, is_on
+from storecast.report.flags import EVENTS, Flag, event_periods, flag_columns
 from storecast.report.page import render
 from storecast.report.profile import exploration
 from storecast.report.profile.heatmap import MAX_SIDE, heatmap
@@ -132,7 +132,8 @@ def _effects(config: Config, dataset: Dataset, sales: Array) -> Table:
     effects = [(EVENTS, exploration.effect(sales, events, ~events))]
     for name, column in flag_columns(config, dataset).items():
         on, stated = (
-            padded(flags, dataset.length, False) for flags in (is_on(column), ~np.isnan(column.values))
+            padded(flags, dataset.length, False)
+            for flags in (Flag.of(column)(slice(None)), ~np.isnan(column.values))
         )
         effects.append((name, exploration.effect(sales, on, stated & ~on)))
     rows = [

@@ -1,5 +1,6 @@
 """The rows of the sales and the future, placed on one grid of series and periods."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -25,8 +26,13 @@ from storecast.reading.limits import check_cells, check_history
 from storecast.reading.rows import Rows
 
 
-def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple[Dataset, list[PlacedTable]]:
-    """A dataset of keys, periods, sales and requested cells; and the layers of the sales and the future."""
+def place_sales(
+    config: DataConfig, inputs: Inputs, findings: Findings
+) -> tuple[Callable[[], Dataset], list[PlacedTable]]:
+    """What makes a dataset of keys, periods, sales and requested cells; and the layers of the sales and the future.
+
+    Neither holds on to `inputs`, which can so be let go before the sales' matrix takes its room.
+    """
     name = inputs.sales.table.name
     if inputs.sales.values is None or np.isnan(inputs.sales.values).all():
         if findings.problems:  # The cause has been named, such as a decimal mark in doubt.
@@ -44,8 +50,7 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
     check_history(name, len(own.keys), _width(rows, periods), len(rows))
     placed = _place(config, rows, series, len(keys), periods, findings)
     check_lookalikes(keys, placed.mask, config.similar_ids == "refuse", name, findings)
-    sales, unknown = _sales(rows, placed, config.target, findings)
-    length = sales.shape[1]
+    length, unknown = _blanks(rows, placed, config.target, findings)
     if config.sum_to:
         check_overlap(rows, series, config.date, findings)
         check_rounded(rows, findings)
@@ -55,14 +60,22 @@ def place_sales(config: DataConfig, inputs: Inputs, findings: Findings) -> tuple
         check_absent(placed, length, keys, periods, findings)
     store = likely_store(config.keys) if config.store is None else config.store
     hierarchy = Hierarchy(keys, config.keys, store or None)
-    dataset = Dataset(hierarchy, config.date, periods, sales, config.absent or "unknown", unknown)
+    values, absent = rows.values, config.absent or "unknown"
+    assert values is not None
+
+    def dataset(requested: Array | None = None) -> Dataset:
+        sales = built(
+            len(keys), length, lambda own: np.ascontiguousarray(placed.block(own, values, "sum")[:, :length])
+        )
+        return Dataset(hierarchy, config.date, periods, sales, absent, unknown, requested=requested)
+
     if not (future and planned):
         return dataset, [placed]
     if (far := periods_of(future, periods) >= np.int32(length + MAX_HORIZON)).any():
         what = f"is over the limit of {MAX_HORIZON:,} {UNITS[periods.frequency]}s after the last sale"
         raise InputError(future.table.fault(config.date, what, far, "Correct the date, or remove the row."))
     ahead = _place(config, future, planned.among(keys), len(keys), periods, findings)
-    return replace(dataset, requested=built(*ahead.shape, ahead.mask)), [placed, ahead]
+    return lambda: dataset(built(*ahead.shape, ahead.mask)), [placed, ahead]
 
 
 def _all_keys(sold: Series, planned: Series, future: str, findings: Findings) -> pl.DataFrame:
@@ -76,21 +89,17 @@ def _all_keys(sold: Series, planned: Series, future: str, findings: Findings) ->
     return keys
 
 
-def _sales(rows: Rows, placed: PlacedTable, target: str, findings: Findings) -> tuple[Array, Array | None]:
-    """The sales and their blank cells. Rows after the last sale, left blank, only carry known columns."""
+def _blanks(rows: Rows, placed: PlacedTable, target: str, findings: Findings) -> tuple[int, Array | None]:
+    """The periods up to the last sale, and their blank cells. Later rows, left blank, only carry known columns."""
     assert rows.values is not None
-    if not np.isnan(values := rows.values).any():
-        return placed.spread(values, "sum"), None
-    blank = np.isnan(values)
-    count, length = placed.lines.count, int(placed.columns.max(where=~blank, initial=0)) + 1
-    sales = built(
-        count, length, lambda own: np.ascontiguousarray(placed.block(own, values, "sum")[:, :length])
-    )
-    blank &= placed.columns < length
+    if rows.values.dtype.kind != "f" or not (blank := np.isnan(rows.values)).any():
+        return placed.width, None
+    length = int(placed.columns.max(where=~blank, initial=0)) + 1
+    blank &= placed.columns < np.int32(length)
     if not blank.any():
-        return sales, None
+        return length, None
     findings.notes.append(f"{quoted(target)} is blank, and counts as unknown, in {rows.table.show(blank)}.")
-    return sales, built(count, length, lambda own: placed.mask(own, blank)[:, :length].copy())
+    return length, built(placed.lines.count, length, lambda own: placed.mask(own, blank)[:, :length].copy())
 
 
 def _future_rows(config: DataConfig, rows: Rows | None, periods: Periods, findings: Findings) -> Rows | None:

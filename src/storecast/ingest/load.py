@@ -33,9 +33,11 @@ def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None =
     findings = reader.findings
     inputs = read_inputs(config, reader)
     with findings.gathering():
-        dataset, layers = place_sales(config, inputs, findings)
+        make, layers = place_sales(config, inputs, findings)
         tables, events, order = inputs.tables, inputs.events, inputs.sales.order
         del inputs  # The sales' rows take several times the room of their matrix.
+        dataset = make()
+        del make
         dataset = _with_covariates(dataset, config, layers, tables, order, findings)
         dataset = _with_events(dataset, config, events, findings)
     if findings.problems:

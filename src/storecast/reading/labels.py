@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array
-from storecast.numerics.grouped import looked_up, stretches
+from storecast.numerics.grouped import looked_up, stretches, tally
 
 _TIDY = (
     pl.first()
@@ -34,6 +34,12 @@ class Labels:
         """[row] the entry of `chosen`, which has one for each name."""
         return looked_up(np.asarray(chosen)[self.ranks], self.spellings)
 
+    def used(self) -> Array:
+        """[name] bool: a row has it."""
+        return np.asarray(
+            np.bincount(self.ranks, tally(self.spellings, len(self.ranks)), len(self.names)) > 0
+        )
+
     def name_at(self, row: int) -> str:
         return str(self.names[int(self.ranks[self.spellings[row]])])
 
@@ -51,12 +57,15 @@ def as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
 
 def read_labels(column: pl.Series) -> Labels:
     """Values as written, but for what cannot be seen: outer spaces, the kind of space, how an accent is stored."""
-    if not isinstance(column.dtype, pl.Categorical) or column.dtype.categories.is_global():
-        text = as_text(pl.first(), column.dtype).cast(pl.Categorical(pl.Categories.random()))
-        column = column.to_frame().select(text).to_series()
-    assert isinstance(column.dtype, pl.Categorical)
-    written = column.dtype.categories.to_series().extend_constant(None, 1).fill_null("")
-    spellings = column.to_physical().fill_null(len(written) - 1).to_numpy()
+    kind = column.dtype
+    if not isinstance(kind, pl.Enum) and (
+        not isinstance(kind, pl.Categorical) or kind.categories.is_global()
+    ):
+        kind = pl.Categorical(pl.Categories.random())
+        column = column.to_frame().select(as_text(pl.first(), column.dtype).cast(kind)).to_series()
+    written = kind.categories if isinstance(kind, pl.Enum) else kind.categories.to_series()
+    written, codes = written.extend_constant(None, 1).fill_null(""), column.to_physical()
+    spellings = (codes.fill_null(len(written) - 1) if codes.has_nulls() else codes).to_numpy()
     used = np.zeros(len(written), bool)
     for rows in stretches(len(spellings)):
         used[spellings[rows].astype(np.intp)] = True

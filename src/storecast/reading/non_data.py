@@ -28,6 +28,8 @@ def non_data_rows(
     for labels in keys.values():
         if (named := labels.names.str.contains(_TOTAL)).any():
             labelled |= labels.rows(named)
+    if not (labelled.any() or broken.any()):
+        return labelled
     # A store may be called Total, so a complete row must also add up.
     skipped = labelled if _adds_up(sales, labelled & ~broken, ~(labelled | broken)) else labelled & broken
     empty = np.zeros(len(table), bool)
@@ -42,7 +44,7 @@ def non_data_rows(
         skipped[at] |= _is_heading(cells, [*keys, *([date] if date else [])])
         skipped[at] |= _at_edge(table, broken)[at] & dateless & ~valued
         unlabelled = np.zeros(len(table), bool)
-        strange = [~np.isin(labels.codes[at], labels.codes[~broken]) for labels in keys.values()]
+        strange = [~labels.keep(~broken).used()[labels.keep(broken).codes] for labels in keys.values()]
         # Keys that come from the config, a folder or a header are in every row, and say nothing.
         keyless = np.all(strange, axis=0) | (undated[at] & (table.supplied(at) >= len(keys)))
         unlabelled[at] = dateless & valued & ~skipped[at] & keyless
@@ -71,9 +73,9 @@ def _adds_up(sales: Array | None, totals: Array, others: Array) -> bool:
 def _at_edge(table: Table, broken: Array) -> Array:
     """[row] above the first sound row of its file, or below the last. Any row of a wide sheet counts."""
     edge = np.ones(len(table), bool)
-    sound = np.flatnonzero(~broken)
-    starts = np.searchsorted(table.part_of(sound), np.arange(len(table.parts) + 1))
-    for part, start, stop in zip(table.parts, starts, starts[1:], strict=False):
-        if stop > start and not part.wide:
-            edge[sound[start] : sound[stop - 1]] = False
-    return edge & (len(sound) > 0)
+    stops = np.cumsum([part.size for part in table.parts])
+    stops = stops if table.origins is None else np.searchsorted(table.origins, stops.astype(np.int32))
+    for part, start, stop in zip(table.parts, [0, *stops], stops, strict=False):
+        if not part.wide and (sound := ~broken[start:stop]).any():
+            edge[start + sound.argmax() : stop - 1 - sound[::-1].argmax()] = False
+    return edge & (not broken.all())

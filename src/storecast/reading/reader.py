@@ -15,6 +15,7 @@ from storecast.reading.files.dating import dated
 from storecast.reading.files.delimited import open_delimited
 from storecast.reading.files.sheets import OVERFLOW, Sheet, frame_sheet, parquet_sheet
 from storecast.reading.files.sources import frame_fingerprint, read_files
+from storecast.reading.files.stack import Stack
 from storecast.reading.files.wide import lengthened, spread_columns, spread_of
 from storecast.reading.files.workbook import open_workbook
 from storecast.reading.findings import Findings, quoted
@@ -56,20 +57,19 @@ class Reader:
         """None if a problem, which is recorded, leaves nothing to go on with."""
         findings, before = self.findings, len(self.findings.problems)
         kinds = {name: pl.Categorical(pl.Categories.random()) for name in wanted.required + wanted.optional}
-        pieces: list[tuple[Part, pl.DataFrame]] = []
+        stack, parts = Stack(), list[Part]()
         with findings.gathering():
             for sheets in self.files(location, form, wanted):
                 if isinstance(form, Dating) and (form.date_parts or form.period_one):
                     sheets = [dated(sheet, form, wanted, folder_values(sheet.name)) for sheet in sheets]
                 with findings.gathering():
-                    pieces += [
-                        self._take(sheet, form, wanted, kinds) for sheet in self._usable(sheets, form, wanted)
-                    ]
-                check_rows(location, sum(part.size for part, _ in pieces))
+                    for sheet in self._usable(sheets, form, wanted):
+                        parts.append(self._take(sheet, form, wanted, kinds, stack))
+                check_rows(location, sum(part.size for part in parts))
+            frames = _in_local_time(stack.frames(), parts, form.timezone)
         if len(findings.problems) > before:
             return None
-        parts, frames = zip(*pieces, strict=True)
-        table = Table(location, form, _stack(frames, kinds), parts)
+        table = Table(location, form, _joined(frames, kinds), tuple(parts))
         if OVERFLOW not in table.frame.columns:
             return table
         spilled = table.frame[OVERFLOW].fill_null(False).to_numpy()
@@ -100,26 +100,43 @@ class Reader:
                 )
         return [sheet for sheet, names in zip(sheets, lacking, strict=True) if not names]
 
-    def _take(
-        self, sheet: Sheet, form: FileFormat, wanted: Wanted, kinds: Kinds
-    ) -> tuple[Part, pl.DataFrame]:
+    def _take(self, sheet: Sheet, form: FileFormat, wanted: Wanted, kinds: Kinds, stack: Stack) -> Part:
         spread = spread_of(sheet, form, wanted)
-        frame = sheet.read(lambda schema: [*_columns(sheet, schema, wanted, kinds), *spread_columns(spread)])
-        frame = frame.with_columns(
-            local_times(column, form.timezone, sheet.name) for column in frame if column.dtype == pl.Datetime
-        )
-        height = frame.height
+
+        def columns(schema: pl.Schema) -> list[pl.Expr]:
+            return [*_columns(sheet, schema, wanted, kinds), *spread_columns(spread)]
+
         if spread:
-            frame = lengthened(frame, spread, sheet, wanted, self.findings)
-            frame = frame.cast({spread.column: kinds[spread.column]})
+            frame: pl.DataFrame = sheet.read(columns, pl.concat)
+            height = frame.height
+            size = stack.add(lengthened(frame, spread, kinds[spread.column], sheet, wanted, self.findings))
+        else:
+            size = height = sheet.read(columns, stack.add)
         header, wide = tuple(sheet.header), bool(spread)
         own = wanted.positions(header)
         supplied = wide + sum(
             bool(value) and name not in own for name, value in _constants(sheet, wanted).items()
         )
-        return Part(
-            sheet.name, len(frame), sheet.first_row, height, sheet.separator, header, wide, supplied
-        ), frame
+        return Part(sheet.name, size, sheet.first_row, height, sheet.separator, header, wide, supplied)
+
+
+def _in_local_time(frames: list[pl.DataFrame], parts: list[Part], zone: str | None) -> list[pl.DataFrame]:
+    """Each file's timestamps are judged on their own."""
+    local, waiting = [], (part for part in parts if part.size)
+    for frame in frames:
+        stamps = {
+            column.name: [column.clear().dt.replace_time_zone(None)]
+            for column in frame
+            if column.dtype == pl.Datetime
+        }
+        start = 0
+        while start < frame.height:
+            part = next(waiting)
+            for name, pieces in stamps.items():
+                pieces.append(local_times(frame[name].slice(start, part.size), zone, part.name))
+            start += part.size
+        local.append(frame.with_columns(pl.concat(pieces) for pieces in stamps.values()))
+    return local
 
 
 def _open(name: str, content: bytes, form: FileFormat, wanted: Wanted) -> list[Sheet]:
@@ -168,7 +185,7 @@ def _constants(sheet: Sheet, wanted: Wanted) -> dict[str, str]:
     return {name: list(given.values())[at[-1]] for name, at in wanted.positions(list(given)).items()}
 
 
-def _stack(frames: tuple[pl.DataFrame, ...], kinds: Kinds) -> pl.DataFrame:
+def _joined(frames: list[pl.DataFrame], kinds: Kinds) -> pl.DataFrame:
     """A column that files store in different ways becomes text, which is then read like any other."""
     types = {name: {frame.schema[name] for frame in frames if name in frame.columns} for name in kinds}
     mixed = [name for name in kinds if len(types[name]) > 1 and not all(t.is_numeric() for t in types[name])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from storecast.reading.labels import Labels
 from storecast.reading.non_data import non_data_rows
 from storecast.reading.table import Table
 from storecast.reading.text.dates import NO_DAY, Dates, read_dates
-from storecast.reading.text.numbers import Cell, read_numbers
+from storecast.reading.text.numbers import Cell, read_target
 
 _FORMATS = {
     "day first": "%d/%m/%Y",
@@ -34,7 +34,7 @@ class Rows:
     days: Array
     """int32 days since 1970; all 0 in a table without dates."""
     values: Array | None = None
-    """The target, NaN where it is blank."""
+    """The target: float64 with NaN where it is blank, or whole numbers."""
     order: str | None = None
 
     def __len__(self) -> int:
@@ -74,7 +74,7 @@ def read_rows(
     """Rows at fault are recorded and left out, so that the checks that follow can run too."""
     labels = {key: table.labels(key) for key in keys}
     dates = column_dates(table, date, order, week_day) if date else Dates(np.zeros(len(table), np.int32))
-    numbers = read_numbers(table, target) if target else None
+    numbers = read_target(table, target) if target else None
     rows = Rows(table, labels, dates.days, numbers.values if numbers else None, dates.order)
     # The keys are kept as labels, which take less room.
     table_only = replace(table, frame=table.frame.drop(keys)) if table.frame.width > len(keys) else table
@@ -82,7 +82,7 @@ def read_rows(
     blank = {
         key: column.rows(column.names == "") for key, column in labels.items() if "" in column.names.head(1)
     }
-    broken = np.logical_or.reduce([undated, *blank.values()])
+    broken = reduce(np.logical_or, blank.values(), undated)
     data = ~non_data_rows(table, labels, date, undated, broken, rows.values, findings)
     if date and (undated & data).any():
         fix = 'Correct it, or name the form in the config, such as date_format = "%d.%m.%Y".'
@@ -93,13 +93,13 @@ def read_rows(
     if target and numbers and numbers.cells is not None:
         findings.problems += replace(numbers, cells=np.where(data, numbers.cells, 0)).faults(table, target)
         data &= ~numbers.are(Cell.DASH)
-    if numbers and any(part.wide for part in table.parts):
-        data &= ~(table.wide(np.arange(len(table))) & numbers.are(Cell.BLANK))
-    if not (data & ~broken).any():
+    if numbers and any(part.wide for part in table.parts) and numbers.are(Cell.BLANK).any():
+        data &= ~(table.all_wide() & numbers.are(Cell.BLANK))
+    if not (sound := data & ~broken).any():
         if data.any():
             raise InputError(findings.problems.pop())  # Every row is at fault, and that has been said.
         raise InputError(f"{table.name}: has no row of data below its header. Export it again.")
-    return replace(rows, table=table_only).keep(data & ~broken)
+    return replace(rows, table=table_only).keep(sound)
 
 
 def column_dates(table: Table, column: str, order: str | None = None, week_day: int = 7) -> Dates:

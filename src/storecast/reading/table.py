@@ -68,6 +68,11 @@ class Table:
     def wide(self, rows: Array) -> Array:
         return np.asarray(np.array([part.wide for part in self.parts])[self.part_of(rows)])
 
+    def all_wide(self) -> Array:
+        """`wide` for every row."""
+        wide = np.repeat([part.wide for part in self.parts], [part.size for part in self.parts])
+        return wide if self.origins is None else wide[self.origins]
+
     def supplied(self, rows: Array) -> Array:
         return np.asarray(np.array([part.supplied for part in self.parts])[self.part_of(rows)])
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from storecast.errors import InputError
+from storecast.numerics.grouped import stretches
 from storecast.reading.findings import quoted
 
 _FEW_TIMES = 4
@@ -36,4 +37,5 @@ def local_times(stamps: pl.Series, zone: str | None, file: str) -> pl.Series:
 
 
 def _times(stamps: pl.Series) -> pl.Series:
-    return stamps.dt.time().unique().drop_nulls().sort()
+    times = pl.concat(stamps[rows].dt.time().unique() for rows in stretches(len(stamps)))
+    return times.unique().drop_nulls().sort()

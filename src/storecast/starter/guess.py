@@ -90,7 +90,9 @@ def _largest_sheet(location: str, form: FileFormat) -> Sheet:
         raise reader.findings.error()
     return max(
         sheets,
-        key=lambda sheet: len(sheet.header) * (len(sheets) == 1 or len(sheet.read(lambda _: [pl.first()]))),
+        key=lambda sheet: (
+            len(sheet.header) * (len(sheets) == 1 or len(sheet.read(lambda _: [pl.first()], pl.concat)))
+        ),
     )
 
 

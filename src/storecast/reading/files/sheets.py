@@ -1,8 +1,9 @@
 """A file, or a sheet of one, whose header is known and whose columns are not yet read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from storecast.reading.limits import check_rows, check_size
 OVERFLOW = "\0overflow"
 """A CSV row's first field past the header's last."""
 _UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,16 @@ class Sheet:
     slower: Sequence[Callable[[], pl.LazyFrame]] = ()
     """More tolerant readings of the body, to be tried in turn if it cannot be parsed."""
 
-    def read(self, columns: Callable[[pl.Schema], Sequence[pl.Expr]]) -> pl.DataFrame:
+    def read(
+        self, columns: Callable[[pl.Schema], Sequence[pl.Expr]], gather: Callable[[Iterator[pl.DataFrame]], T]
+    ) -> T:
+        """`gather` is given the rows in batches, at least one. If those fail, it may be called again."""
         try:
-            return self.body.select(columns(self.body.collect_schema())).collect(engine="streaming")
+            return gather(_batches(self.body.select(columns(self.body.collect_schema()))))
         except _UNREADABLE as error:
             if not self.slower:
                 raise damaged(self.name, error) from None
-        return replace(self, body=self.slower[0](), slower=self.slower[1:]).read(columns)
+        return replace(self, body=self.slower[0](), slower=self.slower[1:]).read(columns, gather)
 
     def with_column(self, at: int, name: str, cells: pl.Expr) -> "Sheet":
         """With `cells` as the column at `at`, which may be the next after the last."""
@@ -43,6 +48,13 @@ class Sheet:
             body=self.body.with_columns(cells.alias(str(at))),
             slower=[partial(_with_cells, body, cells.alias(str(at))) for body in self.slower],
         )
+
+
+def _batches(rows: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    batches = rows.collect_batches(engine="streaming")
+    first = next(batches, None)
+    yield rows.collect_schema().to_frame() if first is None else first
+    yield from batches
 
 
 def _with_cells(body: Callable[[], pl.LazyFrame], cells: pl.Expr) -> pl.LazyFrame:

@@ -1,5 +1,6 @@
 """Sheets with a column for each period, or for each series."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,11 +8,15 @@ import numpy as np
 import polars as pl
 
 from storecast.config.data import FileFormat
+from storecast.numerics.packed import row_ranges
 from storecast.reading.files.sheets import Sheet
 from storecast.reading.findings import Findings, quoted, some
 from storecast.reading.header import Wanted, missing_columns
 from storecast.reading.limits import check_rows
 from storecast.reading.text.dates import looks_like_date
+
+_ROW_CELLS = 8
+"""A long row takes the room of so many cells."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +55,14 @@ def spread_columns(spread: Spread | None) -> list[pl.Expr]:
 
 
 def lengthened(
-    frame: pl.DataFrame, spread: Spread, sheet: Sheet, wanted: Wanted, findings: Findings
-) -> pl.DataFrame:
-    """One row for each cell of the spread columns, column by column."""
+    frame: pl.DataFrame,
+    spread: Spread,
+    kind: pl.Categorical,
+    sheet: Sheet,
+    wanted: Wanted,
+    findings: Findings,
+) -> Iterator[pl.DataFrame]:
+    """One row for each cell of the spread columns, column by column. Their heads become a column of `kind`."""
     heads = {f"\0{at}": head for at, head in spread.heads.items()}
     check_rows(sheet.name, frame.height * len(heads))
     others = [
@@ -62,5 +72,11 @@ def lengthened(
         findings.notes.append(f"{Path(sheet.name).name}: {some(unread)} was not read as a {spread.unit}.")
     frame = frame.drop(spread.column, spread.target, strict=False)
     index = [name for name in frame.columns if name not in heads]
-    long = frame.unpivot(list(heads), index=index, variable_name=spread.column, value_name=spread.target)
-    return long.with_columns(pl.col(spread.column).replace_strict(heads))
+    common = frame.clear().unpivot(list(heads)).dtypes[-1]
+    coded = pl.Series(spread.column, list(heads.values())).cast(kind)
+    for some_heads in row_ranges(len(heads), _ROW_CELLS * frame.height):
+        cells = pl.concat(frame[name].cast(common) for name in list(heads)[some_heads])
+        rows, places = np.arange(frame.height), np.arange(some_heads.start, some_heads.stop)
+        named = coded.gather(np.repeat(places, len(rows)))
+        ids = frame.select(index)[np.tile(rows, len(places))] if index else pl.DataFrame()
+        yield pl.DataFrame([*ids, named, cells.alias(spread.target)])

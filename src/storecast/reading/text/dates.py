@@ -58,7 +58,7 @@ NO_DAY = np.iinfo(np.int32).min
 def read_dates(column: pl.Series, form: FileFormat, order: str | None = None, week_day: int = 7) -> Dates:
     """`order` settles what the column cannot. A numbered week is dated on its `week_day` (Monday is 1)."""
     if column.dtype in (pl.Date, pl.Datetime):
-        return Dates(_numbered(column.dt.date()))
+        return Dates(_numbered(column if column.dtype == pl.Date else column.dt.date()))
     labels = read_labels(column)
     if labels.names.str.contains(f"^{_ISO}$").all() and not form.date_format:
         return Dates(labels.rows(_numbered(labels.names.str.to_date("%Y-%m-%d", strict=False))))
@@ -81,8 +81,8 @@ def as_date(day: int) -> date:
 
 
 def _numbered(days: pl.Series) -> Array:
-    real = days.is_between(date(2, 1, 1), date(9999, 12, 31))
-    return days.to_physical().set(~real.fill_null(False), NO_DAY).to_numpy()
+    real = days.is_between(date(2, 1, 1), date(9999, 12, 31)).fill_null(False)
+    return (days.to_physical() if real.all() else days.to_physical().set(~real, NO_DAY)).to_numpy()
 
 
 def _readings(texts: pl.Series, stated: str | None, week_day: int) -> dict[str, pl.Series]:

@@ -12,6 +12,7 @@ from storecast.reading.labels import Labels
 from storecast.reading.table import Table
 
 _LARGEST = 1e38  # Known columns are float32.
+_WHOLE = (pl.Int8, pl.Int16, pl.Int32, pl.Int64)
 _BLANKS = ["", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "<na>", "\\n"]
 _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "on", "open", "wahr", "ja", "vrai", "oui"], 1.0),
@@ -74,7 +75,7 @@ class Numbers:
 def read_numbers(table: Table, name: str, *, flags: bool = False) -> Numbers:
     """With `flags`, words such as TRUE and no are 1 and 0, and the values are float32."""
     column, precision = table.frame[name], pl.Float32 if flags else pl.Float64
-    coded = column.dtype.is_temporal() or isinstance(column.dtype, pl.Categorical)
+    coded = column.dtype.is_temporal() or isinstance(column.dtype, pl.Categorical | pl.Enum)
     if not coded and (plain := _plain(column, precision, table.form.decimal)) is not None:
         return Numbers(plain)
     labels = table.labels(name)
@@ -86,6 +87,16 @@ def read_numbers(table: Table, name: str, *, flags: bool = False) -> Numbers:
     words, figures = int((cells == Cell.WORD).sum()), values.drop_nulls().n_unique()
     clean = (cells <= Cell.BLANK).all()
     return Numbers(labels.rows(values.cast(precision)), None if clean else labels.rows(cells), words, figures)
+
+
+def read_target(table: Table, name: str) -> Numbers:
+    """Like `read_numbers`, but a clean column of whole numbers is handed on as it is stored, without a copy."""
+    column = table.frame[name]
+    return (
+        Numbers(column.to_numpy())
+        if column.dtype in _WHOLE and not column.has_nulls()
+        else read_numbers(table, name)
+    )
 
 
 def blank_cells(table: Table, name: str) -> Array:
@@ -102,10 +113,8 @@ def holds_words(columns: Sequence[Numbers]) -> bool:
 
 def _plain(column: pl.Series, precision: type[pl.DataType], decimal: str | None) -> Array | None:
     """The values of a clean column; None if any needs a closer look."""
-    if column.dtype in (pl.Int32, pl.Int64) and not column.has_nulls():
-        # NumPy converts chunk by chunk into one array, where polars would cast and then join them.
-        chunks = [chunk.to_numpy() for chunk in column.get_chunks()]
-        return np.concatenate(chunks, dtype=np.float32 if precision == pl.Float32 else np.float64)
+    if column.dtype in _WHOLE and not column.has_nulls():
+        return column.to_numpy().astype(np.float32 if precision == pl.Float32 else np.float64)
     numbers = column.cast(precision, strict=False)
     bounds = (numbers.min(), numbers.max())
     if numbers.null_count() > column.null_count() or any(

@@ -92,6 +92,15 @@ def test_lines_sent_twice_fail_even_where_sales_often_double():
     assert failed(dataset) == []
 
 
+def test_one_small_line_that_sells_in_twos_passes_and_a_large_one_does_not():
+    sales = np.random.default_rng(0).poisson(np.tile([2, 2000, 2000], 60)[:, None], (180, 40)) * 1.0
+    dataset = make_dataset(stores=60, departments=3, sales=sales)
+    sales[::3, -1] = 2
+    assert failed(dataset) == []
+    sales[1::3, -1] = 2000
+    assert failed(dataset) == ["last period loaded"]
+
+
 def test_a_slump_that_goes_on_passes_only_once_a_person_has_let_it():
     dataset = steady()
     dataset.sales[:, -2:] *= 0.3

@@ -248,16 +248,17 @@ def _usual(amounts: Array, way: int) -> Array:
 
 
 def _multiples(spans: Spans, places: int) -> Array | None:
-    """[2, factor, series] the last span's figures that are no multiple, and the log chance of none.
+    """[3, factor, series] of the last span: its figures that are no multiple, the log chance of none, its size.
 
     None if a figure has more decimals than `places`.
     """
     matrix = spans.dataset.sales
-    found = np.empty((2, len(_FACTORS), len(matrix)))
+    found = np.empty((3, len(_FACTORS), len(matrix)))
     for rows in row_ranges(*matrix.shape):
         sales = fill(spans.of(matrix, rows, _LIKE + 1)) * 10**places
         if not np.allclose(sales, digits := sales.round(), 0, 1e-3):
             return None
+        found[2, :, rows] = np.abs(digits[:, -1]).sum(axis=1)
         sold = (selling := digits != 0).sum(axis=2)
         for number, factor in enumerate(_FACTORS):
             multiples = (selling & ((digits / factor).round() * factor == digits)).sum(axis=2)
@@ -273,10 +274,12 @@ def _multiplied(spans: Spans, tiers: list[Level]) -> str | None:
     found = next((each for places in range(4) if (each := _multiples(spans, places)) is not None), None)
     if found is None:
         return None
-    for factor, others, surprise in zip(_FACTORS, *found, strict=True):
+    for factor, others, surprise, amounts in zip(_FACTORS, *found, strict=True):
         for level in tiers:
             chance = level.sums(surprise)
             faulty = (level.sums(others) == 0) & (chance < np.log(_CHANCE))
+            if level.column and not level.stores:  # One small line of thousands may be on offer in twos.
+                faulty &= level.matters(size := level.sums(amounts), size)
             if faulty.any():
                 return (
                     f"The last period looks sent twice, or in another unit: for {spans.title}, every figure "

@@ -13,7 +13,7 @@ from storecast.output.saved_run import SavedRun
 
 UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 """What reading a damaged Parquet file raises."""
-_CELLS_A_ROW = 8
+_CELLS_A_ROW = 16
 
 
 def height(table: pl.LazyFrame) -> int:
@@ -40,4 +40,5 @@ def checked(run: Path, name: str) -> pl.LazyFrame:
 def stretches(table: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, Array]:
     """The keys of each stretch of rows about one series, and [row] its stretch: far fewer keys to look up."""
     begins = table.select(pl.any_horizontal(pl.col(keys).ne_missing(pl.col(keys).shift()))).to_series()
-    return table.select(keys).filter(begins), np.cumsum(begins.to_numpy(), dtype=np.int32) - 1
+    first = np.flatnonzero(begins)
+    return table.select(keys)[first], np.repeat(np.arange(len(first)), np.diff(first, append=len(table)))

@@ -20,7 +20,7 @@ _OFTEN = 0.1
 _LATELY = 8
 _LEAST_ROWS = 0.5
 _LEAST_SERIES = 0.85
-_CELLS_A_ROW = 16  # Two tables and their join are held at once.
+_CELLS_A_ROW = 32  # Two tables and their join are held at once.
 
 
 def forecast_checks(run: Run, forecasts: pl.LazyFrame, published: Published) -> list[Check]:

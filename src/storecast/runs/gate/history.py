@@ -70,13 +70,15 @@ def _sums(
             own = slice(*np.searchsorted(stretch, (part.start, part.stop)))
             sales = dataset.sales[np.maximum(series[part], 0)]
             today[own] = np.abs(fill(sales[stretch[own] - part.start, periods[own]]))
+        spans = slice(None), np.flatnonzero(periods >= starts[1])
         new, old = (
-            np.stack([np.bincount(stretch, each * (periods >= start), len(series)) for start in starts], 1)
+            np.stack([np.bincount(stretch[span], each[span], len(series)) for span in spans], axis=1)
             for each in (today, sold)
         )
         np.add.at(now.T, series[kept], new[kept])
         np.add.at(before.T, series[kept], old[kept])
-        known[series[kept & (np.bincount(stretch, minlength=len(series)) > 0)]] = True
+        counted = np.diff(np.searchsorted(stretch, np.arange(len(series) + 1))) > 0
+        known[series[kept & counted]] = True
         lost.append((labels.filter(~kept), old[~kept]))
     unseen = np.flatnonzero(~known)
     for part in row_ranges(len(unseen), dataset.length):

@@ -12,7 +12,7 @@ from storecast.config.file import Config, explain
 from storecast.errors import InputError
 from storecast.models.base import Model
 from storecast.models.own.loading import names_code, own_learner
-from storecast.numerics.imports import check_openmp
+from storecast.numerics import boosting
 
 MODELS = {
     "auto": "auto:Auto",
@@ -78,7 +78,7 @@ class Catalogue:
                 + 'or "package.module:Class" for a model of your own'
             )
         if kind in _USE_LIGHTGBM:
-            check_openmp()
+            boosting.library()
         return model_class(kind), options
 
 

@@ -57,14 +57,14 @@ class Fitted:
         first = residual = direct = self._sales(logs)
         unpriced = self.effects.total({t: x for t, x in planned.linear.items() if not t.price}, shape[1])
         columns = [np.broadcast_to(planned.context[name], shape).ravel() for name in self.context]
-        table = np.vstack([*columns, unpriced.ravel(), self.table], dtype=np.float32).T
+        table = np.vstack([*columns, unpriced.ravel(), self.table], dtype=np.float32)
         if "residual" in self.trees:
             left = self.trees["residual"].predict(table).reshape(shape)
             residual = self._sales(
                 logs + (np.log(np.maximum(left, 1e-3)) if self.aim.centre == "mean" else left)
             )
         if "direct" in self.trees:
-            ratio = np.maximum(self.trees["direct"].predict(table[:, : self.direct]), 0).reshape(shape)
+            ratio = np.maximum(self.trees["direct"].predict(table[: self.direct]), 0).reshape(shape)
             direct = first + self.say * (ratio * self.level * np.exp(plan) * self.size[:, None] - first)
         return np.stack([first, residual, direct]), self._drivers(planned, plan, response)
 

@@ -74,14 +74,14 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
     names = [*planned, *features, *structure]
     table = np.stack(
         [*planned.values(), *(x[known] for x in (features | structure).values())], dtype=np.float32
-    ).T
+    )
     direct, trees, importance = len(planned) + len(features), {}, np.zeros((len(names), 2))
 
     if rows.count >= _FEWEST_FOR_TREES and (sold := past.at_period(sales)).any():
         unit = level[known] * np.exp(plan)
         weight = rows.weight * unit**aim.level_power
         trees["direct"], importance[:direct] = grow(
-            table[:, :direct], sold / unit, weight, aim, _DIRECT, rounds, seed
+            table[:direct], sold / unit, weight, aim, _DIRECT, rounds, seed
         )
     # Trees that saw no season would learn it, and add it a second time.
     if first.fair.sum() >= _FEWEST_FOR_TREES and not one_year:
@@ -89,7 +89,7 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
         left, weight = past.at_period(frame.logs) - logs, rows.weight * np.exp(logs * aim.level_power)
         target = np.exp(np.minimum(left, 7)) if aim.centre == "mean" else left
         trees["residual"], gains = grow(
-            table[first.fair], target[first.fair], weight[first.fair], aim, _RESIDUAL, rounds, seed
+            table.compress(first.fair, axis=1), target[first.fair], weight[first.fair], aim, _RESIDUAL, rounds, seed
         )
         importance += gains
 

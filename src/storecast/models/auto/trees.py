@@ -6,7 +6,7 @@ import numpy as np
 
 from storecast.config.metrics import Aim
 from storecast.numerics.arrays import Array
-from storecast.numerics.imports import IMPORTING
+from storecast.numerics.boosting import boosted, predicted
 
 _HUBER = 0.3
 """Of the usual error: near enough to the absolute loss, and twice as quick to fit."""
@@ -37,20 +37,14 @@ class Trees(NamedTuple):
     unit: float
 
     def predict(self, table: Array) -> Array:
-        with IMPORTING:
-            import lightgbm
-
-        values = lightgbm.Booster(model_str=self.text).predict(table, num_threads=1)
-        return np.asarray(np.asarray(values) * self.unit + self.centre)
+        """`table` is [feature, example]."""
+        return np.asarray(predicted(self.text, table) * self.unit + self.centre)
 
 
 def grow(
     table: Array, target: Array, weight: Array, aim: Aim, kind: Kind, rounds: int, seed: int
 ) -> tuple[Trees, Array]:
     """Trees for the mean or the median of `target`, and [feature] gains and splits."""
-    with IMPORTING:
-        import lightgbm
-
     settings: dict[str, Any] = _SETTINGS | {
         "seed": seed,
         "feature_fraction": kind.feature_share,
@@ -62,7 +56,5 @@ def grow(
         settings |= {"objective": "l2", "learning_rate": _SQUARED_REACH * kind.reach / rounds}
     else:
         settings |= {"objective": "huber", "alpha": _HUBER, "learning_rate": kind.reach / rounds / _HUBER}
-    examples = lightgbm.Dataset(table, (target - centre) / unit, weight=weight / weight.mean())
-    booster = lightgbm.train(settings, examples, rounds, keep_training_booster=True)
-    importance = np.column_stack([booster.feature_importance(amount) for amount in ("gain", "split")])
-    return Trees(booster.model_to_string(), centre, unit), importance
+    text, importance = boosted(table, (target - centre) / unit, weight / weight.mean(), settings, rounds)
+    return Trees(text, centre, unit), importance

@@ -1,5 +1,6 @@
 """Operations on series × period matrices in which NaN means unknown."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,26 @@ Array = NDArray[Any]
 def divide(top: Array | float, bottom: Array | float, otherwise: Array | float = np.nan) -> Array:
     """`top / bottom`, and `otherwise` wherever that is not a finite number."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        ratio = np.divide(top, bottom)
-    return np.where(np.isfinite(ratio), ratio, otherwise)
+        ratio = np.asarray(np.divide(top, bottom))
+    if isinstance(otherwise, np.ndarray):
+        return np.where(np.isfinite(ratio), ratio, otherwise)
+    np.copyto(ratio, otherwise, where=~np.isfinite(ratio))
+    return ratio
 
 
 def fill(values: Array, otherwise: Array | float = 0.0) -> Array:
     """`values`, with `otherwise` in the unknown cells."""
-    return np.where(np.isnan(values), otherwise, values)
+    if isinstance(otherwise, np.ndarray):
+        return np.where(np.isnan(values), otherwise, values)
+    # Twice as quick as `where`.
+    filled = np.array(values, np.result_type(np.asarray(values), otherwise))
+    np.copyto(filled, otherwise, where=np.isnan(filled))
+    return filled
 
 
 def known_mean(values: Array, axis: int = -1) -> Array:
     """The mean of the known cells; NaN, with no warning, where there are none."""
-    known = ~np.isnan(values)
-    return divide(np.where(known, values, 0).sum(axis), known.sum(axis, dtype=values.dtype))
+    return divide(fill(values, 0).sum(axis), (~np.isnan(values)).sum(axis, dtype=values.dtype))
 
 
 def known_median(values: Array, axis: int = -1) -> Array:
@@ -55,28 +63,34 @@ def latest(values: Array, count: int) -> Array:
     recent = np.full((len(values), count), np.nan, values.dtype)
     tail = values[:, -count:]
     recent[:, count - tail.shape[1] :] = tail
-    gappy = np.flatnonzero(np.isnan(tail).any(axis=1))
-    known_last = np.argsort(~np.isnan(values[gappy]), axis=1, kind="stable")[:, -count:]
+    # Most gaps are the time before a series began, with nothing known to bring forward.
+    known = ~np.isnan(values)
+    gappy = np.flatnonzero(np.isnan(tail).any(axis=1) & (known[:, :-1] > known[:, 1:]).any(axis=1))
+    known_last = np.argsort(known[gappy], axis=1, kind="stable")[:, -count:]
     recent[gappy, count - tail.shape[1] :] = np.take_along_axis(values[gappy], known_last, axis=1)
     return recent
 
 
-def group_sums(values: Array, groups: Array) -> Array:
-    """[group, ...]: the sums of the rows that share a code in `groups` (0 to n - 1)."""
-    flags = values.dtype == bool
-    sums = np.zeros((groups.max(initial=-1) + 1, *values.shape[1:]), np.int32 if flags else values.dtype)
-    order = np.argsort(groups, kind="stable")
-    codes, starts = np.unique(groups[order], return_index=True)
-    if len(codes):
-        sums[codes] = np.add.reduceat(values[order], starts, axis=0, dtype=sums.dtype)
-    return sums
+def group_sums(values: Array, groups: Array, weights: Array | None = None) -> Array:
+    """[group, ...]: the sums of the rows that share a code in `groups` (0 to n - 1), each times its weight."""
+    from scipy.sparse import csc_array
+
+    if groups.min(initial=0) < 0:  # SciPy would write outside its array.
+        raise ValueError("a group's code is below 0")
+    count, ones = len(groups), np.ones(len(groups), np.int32 if values.dtype == bool else values.dtype)
+    members = csc_array(
+        (ones if weights is None else weights, groups, np.arange(count + 1)),
+        (groups.max(initial=-1) + 1, count),
+    )
+    sums: Array = members @ values.reshape(count, prod(values.shape[1:]))
+    return sums.reshape(len(sums), *values.shape[1:])
 
 
 def group_means(values: Array, groups: Array) -> Array:
     """[group, ...]: the means of each group's known cells."""
     known = ~np.isnan(values)
     counts = group_sums(known, groups).astype(values.dtype)
-    return divide(group_sums(np.where(known, values, 0), groups), counts)
+    return divide(group_sums(fill(values, 0), groups), counts)
 
 
 def dense_codes(labels: Array) -> Array:
@@ -90,13 +104,18 @@ def moving_mean(values: Array, span: int) -> Array:
 
     span |= 1
     known = ~np.isnan(values)
-    if known.all():
-        known = np.ones(values.shape[-1], bool)
-    else:
-        values = np.where(known, values, 0)
-    count = uniform_filter1d(known.astype(values.dtype), span, mode="constant")
-    count[count < 0.5 / span] = np.nan
-    return np.asarray(uniform_filter1d(values, span, mode="constant") / count)
+    # Only rows with gaps of their own need counts of their own.
+    known = known.reshape(-1, values.shape[-1])
+    usual = known.any(axis=0)
+    gappy = np.flatnonzero((known != usual).any(axis=1))
+    counts = uniform_filter1d(np.vstack([usual, known[gappy]], dtype=values.dtype), span, mode="constant")
+    np.copyto(counts, np.nan, where=counts < 0.5 / span)
+    means = np.ascontiguousarray(fill(values))
+    rows = uniform_filter1d(means, span, output=means, mode="constant").reshape(known.shape)
+    own = rows[gappy] / counts[1:]
+    rows /= counts[0]
+    rows[gappy] = own
+    return means
 
 
 def moving_median(values: Array, span: int) -> Array:

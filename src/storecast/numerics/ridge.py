@@ -65,9 +65,13 @@ def gram_matrices(
     shared: Array, products: tuple[Array, Array, Array], own: list[Array], weight: Array
 ) -> Array:
     common = shared.shape[1]
-    grams = np.zeros((len(weight), common + len(own), common + len(own)))
     left, right, by_period = products
-    grams[:, left, right] = grams[:, right, left] = weight @ by_period
+    # Pairs that never overlap read a last column of zeros.
+    pair = np.full((common + len(own),) * 2, len(left))
+    pair[left, right] = pair[right, left] = np.arange(len(left))
+    sums = np.zeros((len(weight), len(left) + 1))
+    sums[:, :-1] = weight @ by_period
+    grams = sums.take(pair, axis=1)
     if own:
         stacked = np.stack(own, axis=1, dtype=weight.dtype)
         weighted = stacked * weight[:, None]

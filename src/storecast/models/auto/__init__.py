@@ -44,7 +44,8 @@ class Members(Forecaster):
 
     def fit(self, past: Panel) -> State:
         with IMPORTING:
-            import scipy.ndimage  # noqa: F401
+            import scipy.ndimage
+            import scipy.sparse  # noqa: F401
 
             from storecast.models.auto.learning import learn
 

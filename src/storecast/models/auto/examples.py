@@ -18,17 +18,20 @@ _DRAWS_A_CELL = 3
 """Past this, more draws mostly repeat the same sales."""
 _DRAWING_POWER = 0.8
 """Large series are drawn a little less often than they count, and weigh more when they are."""
+_SELLING, _MOST_THINNING = 0.2, 10
+"""The share of examples that should hold a sale. With far fewer, their mean is the luck of the draw."""
 
 
 @dataclass(frozen=True)
 class Examples:
     """The past's come first, and then every cell of the horizon, series by series."""
 
-    origins: Array
-    """The periods that examples start from. The last ends the history."""
+    starts: tuple[Array, Array]
+    """[start] the distinct pairs of a series and an origin that examples start from."""
+    start: Array
+    """Positions in `starts`."""
     series: Array
-    origin: Array
-    """Positions in `origins`."""
+    lead: Array
     period: Array
     weight: Array
     """[past example] what makes up for the way that it was drawn, and what the metric gives its period."""
@@ -38,8 +41,8 @@ class Examples:
         return len(self.weight)
 
     @property
-    def lead(self) -> Array:
-        return np.asarray(self.period - self.origins[self.origin])
+    def origin(self) -> Array:
+        return np.asarray(self.period - self.lead)
 
     def at_period(self, values: Array) -> Array:
         """[example] from [period] or [series, period]."""
@@ -47,12 +50,13 @@ class Examples:
         return np.asarray(values.take(cells))
 
     def at_origin(self, values: Array) -> Array:
-        """[example] from [series, origin]."""
-        return np.asarray(values.take(self.series * len(self.origins) + self.origin))
+        """[example] from [start]."""
+        return np.asarray(values.take(self.start))
 
     def past(self) -> Self:
         return replace(
-            self, **{name: getattr(self, name)[: self.count] for name in ("series", "origin", "period")}
+            self,
+            **{name: getattr(self, name)[: self.count] for name in ("start", "series", "lead", "period")},
         )
 
 
@@ -65,22 +69,34 @@ def draw(panel: Panel, frame: Decomposition, aim: Aim, most: int, rng: np.random
     origins, chance = _origins(panel, rng)
     leads = np.minimum(panel.horizon, panel.history - 1 - origins)
     count = int(min(most, _DRAWS_A_CELL * min(leads.sum(), panel.history) * len(panel)))
+    thinning = _thinning(panel) if aim.centre == "mean" and not aim.caution else 1
+    count *= thinning
     share = (frame.size / frame.size.max()) ** (_DRAWING_POWER * aim.size_power)
     series = np.repeat(np.arange(len(panel)), rng.multinomial(count, share / share.sum()))
     origin = rng.choice(len(origins), count, p=chance) if count else np.zeros(0, int)
     period = origins[origin] + 1 + (rng.random(count) * leads[origin]).astype(np.int64)
     begun = (np.abs(panel.past) > 0).argmax(axis=1)
     usable = ~np.isnan(frame.logs[series, period]) & (origins[origin] >= begun[series])
-    if aim.caution:
-        usable &= panel.sales[series, period] != 0
-    series, origin, period = series[usable], origin[usable], period[usable]
+    zero = panel.sales[series, period] == 0
+    usable &= ~zero | (not aim.caution and np.arange(count) % thinning == 0)
+    # In the order of the cells, which makes all that reads them quicker.
+    kept = np.flatnonzero(usable)
+    kept = kept[np.argsort((series * len(origins) + origin)[kept], kind="stable")]
+    series, origin, period = series[kept], origins[origin[kept]], period[kept]
     weight = (frame.size / frame.size.max())[series] ** aim.size_power / share[series]
+    weight *= np.where(zero[kept], thinning, 1)
     weight *= np.where(panel.holiday[series, period], aim.holiday_weight, 1)
     rows, ahead = np.divmod(np.arange(len(panel) * panel.horizon), panel.horizon)
-    last = np.full(len(rows), len(origins) - 1)
-    return Examples(
-        origins, np.r_[series, rows], np.r_[origin, last], np.r_[period, panel.history + ahead], weight
-    )
+    series, period = np.r_[series, rows], np.r_[period, panel.history + ahead]
+    origin = np.r_[origin, np.full(len(rows), panel.history - 1)]
+    starts, start = np.unique(series * panel.history + origin, return_inverse=True)
+    return Examples(np.divmod(starts, panel.history), start, series, period - origin, period, weight)
+
+
+def _thinning(panel: Panel) -> int:
+    """Where sales are rare, this many times more are drawn, and one zero in this many is kept to stand for all."""
+    selling = np.count_nonzero(np.abs(panel.past) > 0) / max(np.count_nonzero(~np.isnan(panel.past)), 1)
+    return int(np.clip(_SELLING / (selling + 1e-9), 1, _MOST_THINNING))
 
 
 def _origins(panel: Panel, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -34,7 +34,7 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
     calendar, plans = calendar_drivers(panel), past_drivers(panel)
     frame = decompose(panel, calendar, plans)
     rows = draw(panel, frame, aim, examples, np.random.default_rng(seed))
-    memory = Memory(~np.isnan(frame.logs[:, : panel.history]), rows.origins, panel.periods.frequency)
+    memory = Memory(~np.isnan(frame.logs[:, : panel.history]), *rows.starts, panel.periods.frequency)
     first = structural(panel, frame, rows, memory, aim)
     past, series = rows.past(), rows.series
     known, ahead = slice(rows.count), slice(rows.count, None)
@@ -45,7 +45,7 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
     horizon = {term: x[..., panel.history :] for term, x in calendar.linear.items()}
     parts = {name: frame.effects.total(horizon, panel.horizon, name) for name in (SEASON, WEEKDAY, HOLIDAYS)}
     parts[SEASON] += frame.season[:, panel.history :]
-    swing = rows.at_period(frame.season) - rows.at_origin(memory.mean(frame.season))
+    swing = first.gaps["change of season"]
     one_year = bool(frame.readings) and not seasoned(panel)
     # A plan's usual swing, from its low to its high. Its coming one would let a price move the forecast through this.
     planning = 3 * frame.plan[:, : panel.history].std(axis=1, keepdims=True)
@@ -89,7 +89,13 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
         left, weight = past.at_period(frame.logs) - logs, rows.weight * np.exp(logs * aim.level_power)
         target = np.exp(np.minimum(left, 7)) if aim.centre == "mean" else left
         trees["residual"], gains = grow(
-            table.compress(first.fair, axis=1), target[first.fair], weight[first.fair], aim, _RESIDUAL, rounds, seed
+            table.compress(first.fair, axis=1),
+            target[first.fair],
+            weight[first.fair],
+            aim,
+            _RESIDUAL,
+            rounds,
+            seed,
         )
         importance += gains
 

@@ -59,10 +59,14 @@ def _straying(prior: Array, grams: Array, moments: Array) -> Array:
     return np.asarray(prior + np.linalg.solve(grams, slope[..., None])[..., 0])
 
 
+def code_means(values: Array, codes: Array, say: Array) -> Array:
+    """[code, column] the mean over the series that share a code, each weighted by its `say`."""
+    return divide(group_sums(fill(values), codes, say), group_sums(~np.isnan(values), codes, say))
+
+
 def peer_means(values: Array, codes: Array, say: Array) -> Array:
-    """[series, column] the mean over the series that share a code, each weighted by its `say`."""
-    weight = ~np.isnan(values) * say[:, None]
-    return divide(group_sums(fill(values) * weight, codes), group_sums(weight, codes))[codes]
+    """[series, column] the `code_means` of each one's code."""
+    return np.asarray(code_means(values, codes, say)[codes])
 
 
 def shared_correlation(errors: Array, groups: Array) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 from storecast.features.last_year import like_periods, read_at
 from storecast.models.auto.decomposition import Decomposition
 from storecast.models.auto.examples import Examples
-from storecast.models.auto.memory import MEMORIES, Memory, on_like_weekday, weekday_means
-from storecast.models.auto.pooling import peer_means
+from storecast.models.auto.memory import MEMORIES, Memory, like_weekday, weekday_means
+from storecast.models.auto.pooling import code_means
 from storecast.numerics.arrays import Array, known_mean, last_true, moving_mean
 from storecast.panel.panel import Panel
 
@@ -17,6 +17,8 @@ _YEARS = 2
 """A third told the trees nothing more."""
 _LEAST_LEVEL = 0.01
 """Of a series' mean sales: one that has been silent still has a unit to be forecast in."""
+_SCALE = ("usual", "long")
+"""The memories whose mean is the level that ratios are taken to."""
 _AROUND = {"daily": (3, 15), "weekly": (1, 3), "monthly": (1, 3)}
 """The periods that an earlier year is read over: closely, and broadly."""
 
@@ -28,25 +30,26 @@ def recent_features(
     past, periods = sales[:, : panel.history], panel.periods
     levels = dict(zip(MEMORIES, memory.means(past), strict=True))
     steadier = memory.levels(past)
-    scale = _scale(steadier["usual"], steadier["long"])
+    scale = _scale(*(steadier[name] for name in _SCALE))
     level = rows.at_origin(scale)
     found = {f"{name} level": x / scale for name, x in levels.items()}
-    found |= {"last sales": past[:, rows.origins] / scale, "lifetime level": steadier["lifetime"] / scale}
+    found |= {"last sales": past[rows.starts] / scale, "lifetime level": steadier["lifetime"] / scale}
     found["recent changes"] = memory.mean(np.abs(np.diff(past, axis=1, prepend=past[:, :1])), "long") / scale
-    found["age"] = np.minimum(
-        np.cumsum(~np.isnan(past), axis=1, dtype=np.int16)[:, rows.origins], periods.year
-    )
+    found["age"] = np.minimum(memory.counts["lifetime"], periods.year)
     if (zero := past == 0).mean() > 0.005:
         names = ("last", "short", "usual", "long")
         found |= {
             f"{name} share of zeros": x for name, x in zip(names, memory.means(zero, *names), strict=True)
         }
-        found["since a sale"] = rows.origins - last_true(past > 0)[:, rows.origins]
+        found["since a sale"] = rows.starts[1] - last_true(past > 0)[rows.starts]
     features = {name: rows.at_origin(x) for name, x in found.items()} | {"lead": rows.lead}
     features["units"] = np.log(level * frame.size[rows.series])
     if periods.week > 1:
-        for name, x in (("weekday's level", weekday_means(past)), ("last like day", past)):
-            features[name] = on_like_weekday(x, rows.series, rows.period, rows.lead) / level
+        days = like_weekday(rows.period, rows.lead)
+        features["weekday's level"] = weekday_means(past, rows.series, days) / level
+        features["last like day"] = (
+            np.where(days >= 0, past[rows.series, np.maximum(days, 0)], np.nan) / level
+        )
     if panel.history > periods.year:
         features |= _earlier_years(panel, frame, rows, sales, level)
     return level, features
@@ -63,23 +66,25 @@ def _earlier_years(
     periods, (close, broad) = panel.periods, _AROUND[panel.periods.frequency]
     years = range(1, min(_YEARS, (panel.history - 1) // periods.year) + 1)
     like = np.array([like_periods(periods, panel.width, back) for back in years])
-    starts = np.rint(like[:, rows.origins]).astype(int)
-    memory = Memory(
-        ~np.isnan(sales[:, : panel.history]), starts.ravel(), periods.frequency, ("usual", "long")
-    )
-    own = _scale(*memory.means(sales)), moving_mean(sales, close) + 0 * sales, moving_mean(sales, broad)
-    origin = rows.origins[rows.origin]
+    series, starts = rows.starts[0], np.rint(like[:, rows.starts[1]]).astype(int)
     # A reading that reaches past the origin would hold what came after it.
-    seen = [like[:, rows.period] + span // 2 <= origin for span in (close, broad)]
+    seen = [like[:, rows.period] + span // 2 <= rows.origin for span in (close, broad)]
     peers = {"own": None, "group's": frame.groups} | (
         {"chain's": 0 * frame.groups} if frame.groups.max() else {}
     )
     features = {}
     for whose, codes in peers.items():
-        scale, *readings = own if codes is None else (peer_means(x, codes, frame.say) for x in own)
-        then = np.array([rows.at_origin(x) for x in np.split(scale, len(years), axis=1)])
-        for name, reading, known in zip(("like period", "like season"), readings, seen, strict=True):
-            sold = np.where(known, [rows.at_period(read_at(reading, each)) for each in like], np.nan)
+        theirs = sales if codes is None else code_means(sales, codes, frame.say)
+        row = np.arange(len(sales)) if codes is None else codes
+        known = ~np.isnan(theirs[:, : panel.history])
+        memory = Memory(known, np.tile(row[series], len(years)), starts.ravel(), periods.frequency, _SCALE)
+        then = _scale(*memory.means(theirs)).reshape(starts.shape).take(rows.start, axis=1)
+        cells = row[rows.series] * panel.width + rows.period
+        for name, span, early in zip(("like period", "like season"), (close, broad), seen, strict=True):
+            reading = moving_mean(theirs, span) if span > 1 else theirs
+            if span == close:
+                reading = reading + 0 * theirs
+            sold = np.where(early, [read_at(reading, each).take(cells) for each in like], np.nan)
             features[f"{whose} {name} last year"] = sold[0] / then[0]
             if len(years) > 1:
                 features[f"{whose} {name} in earlier years"] = known_mean(sold / then, axis=0)

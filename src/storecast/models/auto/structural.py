@@ -11,7 +11,7 @@ import numpy as np
 from storecast.config.metrics import Aim
 from storecast.models.auto.decomposition import Decomposition
 from storecast.models.auto.examples import Examples, seasoned
-from storecast.models.auto.memory import MEMORIES, Memory, on_like_weekday, weekday_means
+from storecast.models.auto.memory import MEMORIES, Memory, like_weekday, weekday_means
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.panel import Panel
 
@@ -47,9 +47,9 @@ def plan_response(plan: Array, noise: Array, gains: Array) -> Array:
 
 
 def structural(panel: Panel, frame: Decomposition, rows: Examples, memory: Memory, aim: Aim) -> Structural:
-    past, fair = slice(rows.count), rows.origins[rows.origin[: rows.count]] >= panel.periods.year
+    past, fair = slice(rows.count), rows.origin[: rows.count] >= panel.periods.year
     level, own, gaps = _gaps(panel, frame, rows, memory, aim)
-    shape = rows.at_period(frame.calendar + frame.season)
+    shape = rows.at_period(frame.calendar) + rows.at_period(frame.season)
     learned = level + shape, own, gaps
     if not seasoned(panel):
         fair[:] = True
@@ -106,10 +106,10 @@ def _gaps(
     own = {f"{name} level in logs": rows.at_origin(x) - level for name, x in by_memory.items()}
     if aim.centre == "median" and (zero := panel.past == 0).any():
         # The median falls to zero as zeros near half of all periods, which no mean of logs shows.
-        for name in ("short", "long"):
-            own[f"{name} excess of zeros"] = rows.at_origin(np.clip(memory.mean(zero, name), 0.3, 0.6) - 0.3)
+        for name, share in zip(names := ("short", "long"), memory.means(zero, *names), strict=True):
+            own[f"{name} excess of zeros"] = rows.at_origin(np.clip(share, 0.3, 0.6) - 0.3)
     if panel.periods.week > 1:
-        weekday = on_like_weekday(weekday_means(plain), rows.series, rows.period, rows.lead)
+        weekday = weekday_means(plain, rows.series, like_weekday(rows.period, rows.lead))
         own["weekday's level in logs"] = weekday - level
     season = rows.at_period(frame.season)
     gaps = {name: rows.at_period(reading) - season for name, reading in frame.readings.items()}

@@ -5,6 +5,9 @@ from pydantic import Field
 from storecast.config.section import Names, Section
 
 MAX_MARKS = 6
+WHOLE = "Whole chain"
+WHOLE_FROM = 100
+"""Amounts of this size and up are shown without decimals."""
 
 
 class ReportConfig(Section):

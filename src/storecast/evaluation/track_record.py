@@ -13,11 +13,12 @@ from storecast.engine.request import Request
 from storecast.evaluation.metrics import Scorecard, Sums
 from storecast.evaluation.override_record import override_record, override_sums
 from storecast.numerics.arrays import Array
-from storecast.output.long_tables import UNREADABLE, stretches
+from storecast.output.long_tables import stretches
 from storecast.output.published import Published
+from storecast.output.saved_run import UNREADABLE
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
-from storecast.panel.hierarchy import positions, rows_of
+from storecast.panel.hierarchy import around, positions, rows_of
 
 BASELINE = "seasonal_naive"
 STATISTICAL = "statistical"
@@ -63,13 +64,13 @@ def _record(
     by_lead: dict[str, Sums] = {
         model: defaultdict(lambda: np.zeros(length)) for model in (_PUBLISHED, BASELINE, STATISTICAL)
     }
-    overridden = []
+    overridden, arrived = [], pl.col(dataset.date_name) <= dataset.periods.last_day(length)
     for rows, part in dataset.parts() if saved or changed else ():
         actual = actuals(part, length)
         overridden.append(override_sums(part, actual, (rows_of(table, part.keys) for table in changed)))
         for history, own, table in saved:
-            scored = _terms(part, actual, history, own, rows_of(table, part.keys), levels)
-            for model, series, leads, terms in scored:
+            near = around(table, part.keys).filter(arrived).collect(engine="streaming")
+            for model, series, leads, terms in _terms(part, actual, history, own, near, levels):
                 for name, term in terms.items():
                     by_lead[model][name] += np.bincount(leads, term, length)
                     if model == _PUBLISHED:
@@ -90,8 +91,9 @@ def _terms(
     """For each model in a saved table, its rows that can be scored: their series, leads and terms of `_METRICS`."""
     labels, stretch = stretches(table, part.keys.columns)
     periods = part.periods.containing(table[part.date_name].to_numpy())
-    rows = np.flatnonzero((periods >= history) & (periods < actual.shape[1]))
-    series, periods = positions(labels, part.keys)[stretch[rows]], periods[rows]
+    series = positions(labels, part.keys)[stretch]
+    rows = np.flatnonzero((series >= 0) & (periods >= history))
+    series, periods = series[rows], periods[rows]
     sold = actual[series, periods]
     columns = {model: "forecast"}
     if model == _PUBLISHED:  # A run from before there were overrides has only the one number.

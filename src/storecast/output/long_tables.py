@@ -9,10 +9,8 @@ import polars as pl
 from storecast.errors import InputError
 from storecast.numerics.arrays import Array
 from storecast.numerics.packed import row_ranges
-from storecast.output.saved_run import SavedRun
+from storecast.output.saved_run import UNREADABLE, SavedRun
 
-UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
-"""What reading a damaged Parquet file raises."""
 _CELLS_A_ROW = 16
 
 

@@ -58,10 +58,10 @@ class Published:
                 return self.runs[run], table
         return None
 
-    def before(self, as_of: date) -> pl.DataFrame | None:
+    def before(self, as_of: date) -> pl.LazyFrame | None:
         """The last forecasts with an earlier as-of date, which is what a planner last worked with."""
         found = self.last("forecasts", [run for run, manifest in self.runs.items() if manifest.as_of < as_of])
-        return found[1].collect() if found else None
+        return found[1] if found else None
 
     @cached_property
     def _manifests(self) -> dict[Path, Manifest]:

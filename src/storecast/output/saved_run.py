@@ -1,6 +1,6 @@
 """The one reader of a run's folder, and the writer of its tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,9 @@ from storecast.errors import InputError
 from storecast.output.history import saved_dataset
 from storecast.output.manifest import Manifest
 from storecast.panel.dataset import Dataset
+
+UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
+"""What reading a damaged Parquet file raises."""
 
 
 class SavedRun(Mapping[str, pl.DataFrame]):
@@ -39,13 +42,11 @@ class SavedRun(Mapping[str, pl.DataFrame]):
             self._tables[name] = self.read(name)
         return self._tables[name]
 
-    def read(self, name: str, categorical: Sequence[str] = ()) -> pl.DataFrame:
-        """Text columns named in `categorical` take a quarter of the room."""
+    def read(self, name: str) -> pl.DataFrame:
         file = self.path / f"{name}.parquet"
         try:
-            table = pl.scan_parquet(file, glob=False).cast(dict.fromkeys(categorical, pl.Categorical))
-            return table.collect(engine="streaming")
-        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return pl.scan_parquet(file, glob=False).collect(engine="streaming")
+        except UNREADABLE:
             raise InputError(f"{file} is missing or damaged. Restore it, or run again.") from None
 
     def scan(self, name: str) -> pl.LazyFrame:
@@ -58,7 +59,7 @@ class SavedRun(Mapping[str, pl.DataFrame]):
         """Damage to a scanned table shows only once its rows are read."""
         try:
             yield
-        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        except UNREADABLE as error:
             cause = str(error).partition("\n")[0]
             raise InputError(
                 f"A table in {self.path} is missing or damaged ({cause}). Restore it, or run again."

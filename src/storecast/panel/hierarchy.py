@@ -71,11 +71,17 @@ def positions(wanted: pl.DataFrame, keys: pl.DataFrame) -> Array:
     return found["\0"].cast(pl.Int32).fill_null(-1).to_numpy()
 
 
+def around(table: pl.DataFrame | pl.LazyFrame, keys: pl.DataFrame) -> pl.LazyFrame:
+    """The rows of `table` within the range of each of `keys`' columns: all about those series, and maybe more."""
+    return table.lazy().filter(
+        pl.col(key.name).is_between(pl.lit(key.min()), pl.lit(key.max())) for key in keys
+    )
+
+
 def rows_of(table: pl.DataFrame | pl.LazyFrame, keys: pl.DataFrame) -> pl.DataFrame:
     """The rows of `table` that are about the series `keys`, in their order.
 
     Of a Parquet file in the order of its series, only the stretch that holds them is read.
     """
-    within = (pl.col(key.name).is_between(pl.lit(key.min()), pl.lit(key.max())) for key in keys)
-    rows = table.lazy().filter(*within).join(keys.lazy(), on=keys.columns, how="semi", maintain_order="left")
+    rows = around(table, keys).join(keys.lazy(), on=keys.columns, how="semi", maintain_order="left")
     return rows.collect(engine="streaming")

@@ -7,13 +7,12 @@ from datetime import date
 import numpy as np
 
 from storecast.config import Config
+from storecast.config.presentation import WHOLE_FROM
 from storecast.numerics.arrays import Array
 from storecast.panel.periods import UNITS, Periods
 
 SUBSET = " in a trial on chosen stores"
 BLANK = "–"
-WHOLE_FROM = 100
-"""Amounts of this size and up are shown without decimals."""
 
 
 def amount(value: float | None, signed: bool = False) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from storecast.config.presentation import WHOLE_FROM
 from storecast.numerics.arrays import Array
-from storecast.report.formats import WHOLE_FROM
 
 _EXACT_IN_FLOAT32 = 2**24
 

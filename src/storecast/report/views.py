@@ -7,12 +7,12 @@ from urllib.parse import urlencode
 import numpy as np
 import polars as pl
 
+from storecast.config.presentation import WHOLE
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.hierarchy import Hierarchy, positions
 from storecast.report.formats import BLANK
 
 CHAIN = 0
-WHOLE = "Whole chain"
 
 
 def labels(keys: pl.DataFrame) -> list[str]:

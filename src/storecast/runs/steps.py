@@ -113,7 +113,7 @@ def publish(run: Run, result: RunTables) -> Publication:
     return Publication(path, manifest, tables, report, withheld)
 
 
-def _report(run: SavedRun, previous: pl.DataFrame | None) -> tuple["Report | None", list[str]]:
+def _report(run: SavedRun, previous: pl.LazyFrame | None) -> tuple["Report | None", list[str]]:
     """The report, or a warning: a forecast is worth more than its page."""
     if not run.config.report.enabled:
         return None, []

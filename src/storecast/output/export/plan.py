@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from storecast.config.presentation import WHOLE, WHOLE_FROM
 from storecast.errors import InputError
 from storecast.numerics.arrays import divide
 from storecast.output.export.spreadsheet import XLSX_ROWS
@@ -22,8 +23,6 @@ _MEASURES = {
 }
 _COMPARED = {"last_year": "forecast", "last_year_revenue": "revenue"}
 _MEASURE_ROW, _PERIOD_ROW, _DATES_ROW, _FIRST_ROW = 3, 4, 5, 6
-_WHOLE_FROM = 100
-"""A chain that sells less than this in every period gets two decimals."""
 _NAME_LENGTH = 31
 
 
@@ -34,7 +33,7 @@ def write_plan(rollups: pl.DataFrame, unit: str, path: Path) -> int:
     levels = grids(rollups)
     if (longest := max(len(grid) for grid in levels)) + _FIRST_ROW > XLSX_ROWS:
         raise InputError(f"A level has {longest:,} groups, too many for a sheet. Export rollups as .csv.")
-    decimals = 0 if np.abs(levels[0].values["forecast"]).max() >= _WHOLE_FROM else 2
+    decimals = 0 if np.abs(levels[0].values["forecast"]).max() >= WHOLE_FROM else 2
     first = rollups.row(0, named=True)
     title = f"Plan in {unit}, as of {first['as_of']} (model {first['model']})"
     with Workbook(path) as book:
@@ -92,7 +91,7 @@ class _Sheet:
             note += " A period marked (part) holds only the dates under its name."
         self._text(0, 0, title, "title")
         self._text(1, 0, note, "note")
-        labels = grid.labels if grid.labels.width else pl.DataFrame({"": ["Whole chain"]})
+        labels = grid.labels if grid.labels.width else pl.DataFrame({"": [WHOLE]})
         for column, names in enumerate(labels):
             self._heading(column, "", names.name, "", 0, "heading")
             sheet.set_column(column, column, min(40, 3 + max(10, *map(len, [names.name, *names]))))

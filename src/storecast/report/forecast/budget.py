@@ -7,6 +7,7 @@ import polars as pl
 
 from storecast.combine.tables import quantile_column
 from storecast.config import Config
+from storecast.config.presentation import WHOLE_FROM
 from storecast.numerics.arrays import Array
 from storecast.planning.budget.grid import Grid, grids
 from storecast.report import formats
@@ -54,4 +55,4 @@ def _level(grid: Grid, columns: dict[str, str], count: int) -> dict[str, Any]:
 
 
 def _as_shown(values: Array) -> Array:
-    return np.where(np.abs(values) >= formats.WHOLE_FROM, np.round(values), np.round(values, 2))
+    return np.where(np.abs(values) >= WHOLE_FROM, np.round(values), np.round(values, 2))

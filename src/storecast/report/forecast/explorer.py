@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from storecast.config.presentation import WHOLE
 from storecast.models.base import BASE
 from storecast.numerics.arrays import Array, divide
 from storecast.planning.drivers import OVERRIDES, REST
@@ -17,7 +18,7 @@ from storecast.report.flags import CLOSED, EVENTS, event_names
 from storecast.report.forecast.overview import Overview
 from storecast.report.packing import pack, pack_amounts
 from storecast.report.page import to_json
-from storecast.report.views import CHAIN, WHOLE
+from storecast.report.views import CHAIN
 
 _BLOCK_CELLS = 2**15
 """A page unpacks only the block that holds the view on screen."""

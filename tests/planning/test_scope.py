@@ -32,7 +32,9 @@ def scope(tmp_path):
 
 
 def cover(scope):
-    return scope.cover(scope.sheet.shares("change"), scope.sheet.days(), DATASET.periods, range(8, 12))
+    return scope.cover(
+        scope.sheet.shares("change"), scope.sheet.days(), DATASET.periods, range(8, 12)
+    ).cells()
 
 
 def test_the_row_that_names_fewer_series_wins(scope):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import spans
 
 PART_CELLS = 4_000_000
 """The most cells that are unpacked at once."""
@@ -84,8 +85,11 @@ class Packed(NDArrayOperatorsMixin):
         """Those rows, still packed."""
         first = self.starts[:-1][rows]
         starts = _starts(counts := self.starts[1:][rows] - first)
-        runs = np.arange(starts[-1]) + np.repeat(first - starts[:-1], counts)
-        return Packed((len(first), self.shape[1]), self.dtype, starts, self.lengths[runs], self.values[runs])
+        lengths, values = (np.empty(starts[-1], each.dtype) for each in (self.lengths, self.values))
+        for part in row_ranges(len(first), self.shape[1]):
+            runs, places = spans(first[part], counts[part]), slice(starts[part.start], starts[part.stop])
+            lengths[places], values[places] = self.lengths[runs], self.values[runs]
+        return Packed((len(first), self.shape[1]), self.dtype, starts, lengths, values)
 
     def __getitem__(self, index: Any) -> Array:
         """By rows, by `[:, columns]`, or by `[rows, columns]` as NumPy pairs them."""

@@ -1,13 +1,15 @@
 """`like` and `replaces`: which series each new one is modelled on, and the new series themselves."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from storecast.numerics.arrays import Array, group_sums, known_median, peaks
+from storecast.numerics.arrays import Array, known_median, peaks
+from storecast.numerics.packed import blocks, built, by_row, row_ranges
 from storecast.panel.dataset import Dataset
 from storecast.panel.hierarchy import Hierarchy, positions
 from storecast.planning.scope import Scope, as_in_data, matching, nearest_name
@@ -61,7 +63,7 @@ class Likeness:
 
     def unsold(self, dataset: Dataset) -> Array:
         """[row] bool: none of its series has had a sale."""
-        sold = dataset.keys.filter(peaks(dataset.sales) > 0)
+        sold = dataset.keys.filter(by_row(peaks, dataset.sales) > 0)
         rows = matching(self.names[sold.columns], sold, len(self.sheet))["row"].to_numpy()
         return ~np.isin(np.arange(len(self.sheet)), rows)
 
@@ -141,35 +143,75 @@ def _extended(dataset: Dataset, likeness: Likeness, new: pl.DataFrame, rows: Arr
     order = table.select(pl.arg_sort_by(hierarchy.key_names)).to_series().to_numpy()
     grown = dataset.take(np.append(np.arange(len(hierarchy.table)), models)[order])
     places = np.argsort(order)[len(hierarchy.table) :]
-    grown.sales[places] = np.nan
-    if grown.unknown is not None:
-        grown.unknown[places] = False
-    if grown.requested is not None:
-        grown.requested[places] = grown.requested.any(axis=0)
-    matrices = [(dataset.open, grown.open, False), (dataset.holiday, grown.holiday, False)]
-    matrices += [
-        (each.values, grown.known[name].values, name == dataset.price) for name, each in dataset.known.items()
-    ]
+    # Each new series takes the values that its peers share: those with its values of the keys that stay.
+    peers, sets, count = [], np.zeros(len(new), int), 0
     for number, changed in enumerate(kinds):
-        peers, own = hierarchy.by(*keys[~changed].tolist()), kind == number
-        group = peers.codes[models[own]]
-        same_goods = keys[changed].tolist() == [hierarchy.store]
-        for old, now, is_price in matrices:
-            if old is not None and now is not None:
-                now[places[own]] = np.nan if is_price and not same_goods else _mostly(old, peers.codes, group)
-    return replace(grown, hierarchy=replace(hierarchy, table=table[order]))
+        codes = hierarchy.by(*keys[~changed].tolist()).codes
+        groups, inverse = np.unique(codes[models[kind == number]], return_inverse=True)
+        peers.append((codes, groups, keys[changed].tolist() == [hierarchy.store]))
+        sets[kind == number], count = inverse + count, count + len(groups)
+
+    def alike(matrix: Array, value: Array | float) -> Array:
+        return _with_rows(matrix, places, np.atleast_2d(value), np.zeros_like(sets))
+
+    def shared(old: Array, matrix: Array, is_price: bool = False) -> Array:
+        values = [
+            _mostly(old, codes, groups)
+            if same_goods or not is_price
+            else np.full((len(groups), old.shape[1]), np.nan)
+            for codes, groups, same_goods in peers
+        ]
+        return _with_rows(matrix, places, np.concatenate(values), sets)
+
+    matrices: dict[str, Any] = {"sales": alike(grown.sales, np.nan)}
+    if grown.unknown is not None:
+        matrices["unknown"] = alike(grown.unknown, False)
+    if grown.requested is not None:
+        listed = np.any([block.any(axis=0) for block in blocks(grown.requested)], axis=0)
+        matrices["requested"] = alike(grown.requested, listed)
+    for name in ("open", "holiday"):
+        if (old := getattr(dataset, name)) is not None:
+            matrices[name] = shared(old, getattr(grown, name))
+    known = {
+        name: replace(each, values=shared(dataset.known[name].values, each.values, name == dataset.price))
+        for name, each in grown.known.items()
+    }
+    return replace(grown, hierarchy=replace(hierarchy, table=table[order]), known=known, **matrices)
 
 
-def _mostly(values: Array, codes: Array, wanted: Array) -> Array:
-    """[wanted, period] the value that over half of each wanted group's series share, or NaN.
+def _with_rows(matrix: Array, places: Array, values: Array, chosen: Array) -> Array:
+    """`matrix` with `values[chosen]` at the rows `places`. May write into it."""
 
-    That is what a calendar or a chain's plan says. One store's plan does not pass to a new store.
+    def block(rows: slice) -> Array:
+        own, inside = matrix[rows], (places >= rows.start) & (places < rows.stop)
+        own[places[inside] - rows.start] = values[chosen[inside]]
+        return own
+
+    return built(*matrix.shape, block)
+
+
+def _mostly(values: Array, codes: Array, groups: Array) -> Array:
+    """[group, period] the value that over half of the series of each of the sorted `groups` share, or NaN.
+
+    That is what a calendar or a chain's plan says. One store's plan does not pass to a new store. Where a group
+    comes in pieces, their majorities cancel out as in Boyer and Moore's vote, and the one left is counted.
     """
-    groups, inverse = np.unique(wanted, return_inverse=True)
     rows = np.flatnonzero(np.isin(codes, groups))
-    codes, values = np.searchsorted(groups, codes[rows]), values[rows]
-    order = np.argsort(codes, kind="stable")
-    parts = np.split(values[order], np.flatnonzero(np.diff(codes[order])) + 1)
-    middle = np.stack([known_median(part, axis=0) for part in parts])
-    agree = group_sums(values == middle[codes], codes)
-    return np.asarray(np.where(2 * agree > np.bincount(codes)[:, None], middle, np.nan)[inverse])
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    codes = np.searchsorted(groups, codes[rows])
+
+    def pieces() -> Iterator[tuple[int, Array]]:
+        for part in row_ranges(len(rows), values.shape[1]):
+            own, starts = np.unique(codes[part], return_index=True)
+            yield from zip(own, np.split(values[rows[part]], starts[1:]), strict=True)
+
+    best = np.full((len(groups), values.shape[1]), np.nan, np.float32)
+    lead, agree = np.zeros((2, *best.shape), np.int32)
+    for group, piece in pieces():
+        middle = known_median(piece, axis=0)
+        margin = np.maximum(2 * (piece == middle).sum(axis=0) - len(piece), 0)
+        left = lead[group] + np.where(middle == best[group], margin, -margin)
+        best[group], lead[group] = np.where(left < 0, middle, best[group]), np.abs(left)
+    for group, piece in pieces():
+        agree[group] += (piece == best[group]).sum(axis=0)
+    return np.where(2 * agree > np.bincount(codes)[:, None], best, np.nan)

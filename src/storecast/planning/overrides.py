@@ -39,7 +39,7 @@ def with_overrides(dataset: Dataset, sheet: PlanSheet, span: range) -> tuple[Dat
     meaning = pl.DataFrame(amounts | {"days": np.where(np.isnan(amounts["change"]), first * 10**7 + last, 0)})
     meaning = meaning.with_columns(scope=pl.when(pl.col("change").is_nan()).then(scope.kinds()))
     values = np.where(given > 0, meaning.hash_rows().rank("dense").to_numpy(), np.nan)
-    won = scope.cover(values, days, periods, span)
+    cover = scope.cover(values, days, periods, span)
 
     starts = periods.starts(np.arange(span.start, span.stop + 1)).astype(int)
     inside = np.minimum(last[:, None] + 1, starts[1:]) - np.maximum(first[:, None], starts[:-1])
@@ -59,14 +59,17 @@ def with_overrides(dataset: Dataset, sheet: PlanSheet, span: range) -> tuple[Dat
             "line": sheet.table.numbers(row),
         }
     )
-    claims = claims.join(scope.series(~past), on="row").join(won, on=["row", "series", "period"], how="left")
+    claims = claims.join(scope.series(~past), on="row")
+    claims = claims.join(cover.cells(), on=["row", "series", "period"], how="left")
     claims = claims.sort("row", "series", "period").with_columns(pl.col("share").fill_null(0))
     claims = claims.with_columns(series=dataset.keys[claims["series"]].to_struct())
 
     def effect(row: int) -> str:
         change, add, total = (each[row] for each in amounts.values())
         what = f"{add:+,.10g} in all" if np.isnan(total) else f"a total of {total:,.10g}"
-        return f"{what if np.isnan(change) else f'{change * 100:+.4g}%'}, {reach(scope, won, row, periods)}"
+        return (
+            f"{what if np.isnan(change) else f'{change * 100:+.4g}%'}, {reach(scope, [cover], row, periods)}"
+        )
 
     return replace(dataset, overrides=claims), Account(scope, past, effect)
 

@@ -1,6 +1,7 @@
 """The promotions file: a few rows become the known columns of every coming period."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -8,10 +9,11 @@ import polars as pl
 from storecast.config.data import DataConfig
 from storecast.ingest.series import describe
 from storecast.numerics.arrays import Array, carry_forward, fill, latest
-from storecast.panel.blanks import Blanks, is_flag, varies
-from storecast.panel.dataset import Column, Dataset, padded
+from storecast.numerics.packed import blocks, built, by_row, mapped
+from storecast.panel.blanks import Blanks, is_flag
+from storecast.panel.dataset import Dataset, padded
 from storecast.planning.account import Account
-from storecast.planning.scope import Scope, as_in_data, reach
+from storecast.planning.scope import Cover, Scope, as_in_data, reach
 from storecast.planning.sheet import PlanSheet
 from storecast.reading.findings import quoted, some
 
@@ -41,38 +43,55 @@ def promoted(dataset: Dataset, config: DataConfig, sheet: PlanSheet, until: int)
 
     width = max([until, *([] if dataset.requested is None else [dataset.requested.shape[1]])])
     recent = range(max(0, length - periods.year), length)
-    covered = np.zeros((len(dataset.keys), width), bool)
-    cells = scope.cover(np.where(said, 0, np.nan), days, periods, range(recent.start, width))
-    covered[cells["series"].to_numpy(), cells["period"].to_numpy()] = True
+    spoken = scope.cover(np.where(said, 0, np.nan), days, periods, range(recent.start, width))
+    covered = built(len(dataset.sales), width, partial(_covered, spoken, width))
     levers = _levers(dataset, config, set(sheet.table.frame.columns))
-    known, won = dict(dataset.known), []
+    known, covers = dict(dataset.known), []
     for name, column in dataset.known.items():
-        if name != dataset.price and name not in levers and name not in values:
-            continue
-        matrix = padded(column.values, max(width, column.values.shape[1])).copy()
-        ahead = matrix[:, length:width]
         if name == dataset.price:
-            ahead[:] = _regular_prices(dataset, ahead, levers, covered, recent)
+            ahead = _regular_prices(dataset, width, levers, covered, recent)
+        elif name in levers:
+            ahead = mapped(lambda own: fill(padded(own, width)[:, length:]), column.values, width=width)
+        elif name in values:
+            ahead = built(*dataset.sales.shape, partial(_usual, dataset, name, width))
         else:
-            ahead[:] = fill(ahead, 0 if name in levers else _usual(dataset, column, width))
+            continue
         if name in values:
-            won.append(cells := scope.cover(values[name], days, periods, range(length, width)))
-            at = cells["series"].to_numpy(), cells["period"].to_numpy() - length
-            planned = values[name][cells["row"].to_numpy()]
-            if name == dataset.price:
-                planned = np.where(planned < 0, -planned * ahead[at], planned)
-                _check_prices(sheet, dataset, cells, planned)
-            _lay(ahead, at, planned, cells["share"].to_numpy(), column.categorical)
-        known[name] = replace(column, values=matrix)
-    covered[:, :length] = False
+            covers.append(scope.cover(values[name], days, periods, range(length, width)))
+            ahead = _planned(sheet, dataset, name, ahead, covers[-1], values[name])
+        known[name] = replace(
+            column, values=mapped(partial(_spliced, length), column.values, ahead, width=width)
+        )
+    covered = mapped(lambda own: own & (np.arange(width) >= length), covered)
 
     def effect(row: int) -> str:
         changes = [
             _change(name, each[row], dataset) for name, each in values.items() if not np.isnan(each[row])
         ]
-        return f"{', '.join(changes)}, {reach(scope, pl.concat(won), row, periods)}"
+        return f"{', '.join(changes)}, {reach(scope, covers, row, periods)}"
 
     return replace(dataset, known=known, promoted=covered), Account(scope, past, effect)
+
+
+def _covered(cover: Cover, width: int, series: slice) -> Array:
+    covered, cells = np.zeros((series.stop - series.start, width), bool), cover.cells(series)
+    covered[cells["series"].to_numpy(), cells["period"].to_numpy()] = True
+    return covered
+
+
+def _spliced(length: int, values: Array, ahead: Array) -> Array:
+    """`values`, with `ahead` from the period `length` on."""
+    width = length + ahead.shape[1]
+    values = padded(values, max(width, values.shape[1])).copy()
+    values[:, length:width] = ahead
+    return values
+
+
+def _bounds(values: Array, length: int | None = None) -> Array:
+    """The lowest and the highest known value of each series."""
+    return by_row(
+        lambda own: np.column_stack([f.reduce(own[:, :length], 1) for f in (np.fmin, np.fmax)]), values
+    ).T
 
 
 def _values(sheet: PlanSheet, dataset: Dataset, past: Array) -> dict[str, Array]:
@@ -92,13 +111,14 @@ def _values(sheet: PlanSheet, dataset: Dataset, past: Array) -> dict[str, Array]
             sheet.refuse(values[name] <= 0, f"{name} is not above 0", "Correct it, or leave it blank.")
         else:
             values[name] = sheet.numbers(name, flags=True)
-            if 0 <= np.fmin.reduce(column.values, None) < np.fmax.reduce(column.values, None) <= 1:
+            low, high = _bounds(column.values)
+            if 0 <= np.fmin.reduce(low) < np.fmax.reduce(high) <= 1:
                 fix = "Write 1 or yes for on, 0 or no for off, and a share as 20% or 0.2."
                 sheet.refuse((values[name] < 0) | (values[name] > 1), f"{name} is not from 0 to 1", fix)
     if dataset.price and dataset.price in dataset.known and "discount" in sheet.table.frame.columns:
         price = values.get(dataset.price, np.full(len(sheet), np.nan))
         if "discount" in values:  # A known column, in the history's own unit.
-            percent = np.fmax.reduce(dataset.known["discount"].values, None) > 1
+            percent = (_bounds(dataset.known["discount"].values) > 1).any()
             discount = np.where(values["discount"] < 1, values["discount"], np.nan) + (
                 np.nan if percent else 0
             )
@@ -118,49 +138,94 @@ def _levers(dataset: Dataset, config: DataConfig, listed: set[str]) -> set[str]:
     fixed = {dataset.price, *(flag for table in config.tables for flag in table.since)}
     levers = set()
     for name, column in dataset.known.items():
-        past = column.values[:, : dataset.length]
         if name in fixed or column.categorical:
             continue
-        often_off = is_flag(past) or 3 * np.count_nonzero(past == 0) >= np.count_nonzero(~np.isnan(past))
-        if often_off and (name in listed or (name != config.holiday and varies(past, axis=0))):
+        flag, zeros, given, lows, highs = True, 0, 0, [], []
+        for block in blocks(column.values):
+            past = block[:, : dataset.length]
+            flag = flag and is_flag(past)
+            zeros, given = zeros + np.count_nonzero(past == 0), given + np.count_nonzero(~np.isnan(past))
+            lows.append(np.fmin.reduce(past))
+            highs.append(np.fmax.reduce(past))
+        shared = not (np.fmax.reduce(highs) > np.fmin.reduce(lows)).any()
+        if (flag or 3 * zeros >= given) and (name in listed or not (name == config.holiday or shared)):
             levers.add(name)
     return levers
 
 
-def _usual(dataset: Dataset, column: Column, width: int) -> Array:
-    return Blanks(dataset, dataset.length, width).filled(column).values[:, dataset.length :]
+def _usual(dataset: Dataset, name: str, width: int, series: slice) -> Array:
+    """[series, lead] the column's values, and its ordinary ones where it has none.
+
+    A series with no value at all follows the others of its part, as it does in a fit.
+    """
+    part = dataset.part(np.arange(series.start, series.stop)).unpacked()
+    column, length = part.known[name], part.length
+    usual = Blanks(part, length, width).filled(column).values
+    return fill(padded(column.values, width)[:, length:], usual[:, length:]).astype(np.float32)
 
 
-def _regular_prices(
-    dataset: Dataset, listed: Array, levers: set[str], covered: Array, recent: range
-) -> Array:
-    """[series, lead] `listed`, or else the latest price outside a promotion, or else that of the series' lender.
+def _regular_prices(dataset: Dataset, width: int, levers: set[str], covered: Array, recent: range) -> Array:
+    """[series, lead] the listed price, or else the latest outside a promotion, or else that of the series' lender.
 
     A list that gives no price beside most sales holds changes, each of which lasts until the next.
     """
     assert dataset.price
-    prices = padded(dataset.known[dataset.price].values, dataset.length)
-    own, sold = prices[:, recent], ~np.isnan(dataset.sales[:, recent])
-    if 2 * (np.isnan(own) & sold).sum() > sold.sum():
-        listed = carry_forward(listed)
-    signs = np.where(own > 0, covered[:, recent], np.inf)
-    for name in levers:
-        signs += np.abs(padded(dataset.known[name].values, dataset.length)[:, recent]) > 0
-    plain = np.where((signs == signs.min(axis=1, keepdims=True)) & (own > 0), own, np.nan)
-    regular = fill(latest(plain, 1), latest(prices, 1))
+    length, listed = dataset.length, dataset.known[dataset.price].values
+
+    def measured(prices: Array, sales: Array, planned: Array, *pulled: Array) -> Array:
+        prices = padded(prices, length)
+        own, sold = prices[:, recent], ~np.isnan(sales[:, recent])
+        signs = np.where(own > 0, planned[:, recent], np.inf)
+        for lever in pulled:
+            signs += np.abs(padded(lever, length)[:, recent]) > 0
+        plain = np.where((signs == signs.min(axis=1, keepdims=True)) & (own > 0), own, np.nan)
+        counts = (np.isnan(own) & sold).sum(axis=1), sold.sum(axis=1)
+        return np.column_stack([fill(latest(plain, 1), latest(prices, 1)), *counts])
+
+    pulled = (dataset.known[name].values for name in levers)
+    regular, unpriced, sold = by_row(measured, listed, dataset.sales, covered, *pulled).T
+    changes = 2 * unpriced.sum() > sold.sum()
     if dataset.price_list is not None:
-        regular = fill(dataset.price_list[:, None], regular)
+        regular = fill(dataset.price_list, regular)
     if dataset.life is not None:
         lender = dataset.life.lender
-        while (lacking := np.isnan(regular[:, 0]) & (lender >= 0) & ~np.isnan(regular[lender, 0])).any():
+        while (lacking := np.isnan(regular) & (lender >= 0) & ~np.isnan(regular[lender])).any():
             regular[lacking] = regular[lender[lacking]]
-    return fill(listed, regular)
+
+    def block(prices: Array, otherwise: Array) -> Array:
+        ahead = padded(prices, width)[:, length:]
+        return fill(carry_forward(ahead) if changes else ahead, otherwise)
+
+    return mapped(block, listed, regular[:, None].astype(np.float32), width=width)
 
 
-def _check_prices(sheet: PlanSheet, dataset: Dataset, cells: pl.DataFrame, planned: Array) -> None:
+def _planned(
+    sheet: PlanSheet, dataset: Dataset, name: str, ahead: Array, cover: Cover, values: Array
+) -> Array:
+    """[series, lead] `ahead`, with the rows' `values` of the column `name` where they hold."""
+    prices = []
+
+    def block(series: slice) -> Array:
+        own, cells = ahead[series], cover.cells(series)
+        at = cells["series"].to_numpy(), cells["period"].to_numpy() - dataset.length
+        planned = values[cells["row"].to_numpy()]
+        if name == dataset.price:
+            planned = np.where(planned < 0, -planned * own[at], planned)
+            priced = cells.select("row", pl.col("series") + series.start, price=planned)
+            prices.append(priced.unique(maintain_order=True))
+        _lay(own, at, planned, cells["share"].to_numpy(), dataset.known[name].categorical)
+        return own
+
+    laid = built(len(ahead), dataset.length + ahead.shape[1], block)
+    if prices:
+        _check_prices(sheet, dataset, pl.concat(prices))
+    return laid
+
+
+def _check_prices(sheet: PlanSheet, dataset: Dataset, cells: pl.DataFrame) -> None:
     assert dataset.price
-    prices, series = dataset.known[dataset.price].values[:, : dataset.length], cells["series"].to_numpy()
-    low, high = np.fmin.reduce(prices, axis=1), np.fmax.reduce(prices, axis=1)
+    series, planned = cells["series"].to_numpy(), cells["price"].to_numpy()
+    low, high = _bounds(dataset.known[dataset.price].values, dataset.length)
     low, high = fill(low, np.fmin.reduce(low))[series], fill(high, np.fmax.reduce(high))[series]
     if (far := (planned > _DEARER * high) | (planned < low / _CHEAPER)).any():
         at = int(far.argmax())

@@ -1,7 +1,6 @@
 """Which series and days the rows of a planner's file speak of, and which row wins where they disagree."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Self
 
@@ -9,14 +8,36 @@ import numpy as np
 import polars as pl
 
 from storecast.errors import InputError
+from storecast.ingest.series import PLAIN_ID
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import spans
 from storecast.panel.hierarchy import Grouping, Hierarchy, positions
 from storecast.panel.periods import UNITS, Periods
 from storecast.planning.sheet import PlanSheet
-from storecast.reading.findings import quoted
+from storecast.reading.findings import nearest, quoted
 
 _PAIRS = pl.Schema({"row": pl.Int64, "group": pl.Int64})
-_PLAIN_ID = pl.first().str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s|^0+|\.0*$", "")
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Which rows hold when. Series that the same rows name are of one kind, and are listed once."""
+
+    won: pl.DataFrame
+    """`kind`, `period`, `row` and `share`, the part of the period in which the row holds. Sorted."""
+    kinds: Array
+    """[series]."""
+
+    def cells(self, series: slice = slice(None)) -> pl.DataFrame:
+        """`won` for each of those series. Its `series`, in place of `kind`, counts from the first of them."""
+        kinds, listed = self.kinds[series], self.won["kind"].to_numpy()
+        first, stop = (np.searchsorted(listed, kinds, side) for side in ("left", "right"))
+        own = np.repeat(np.arange(len(kinds)), stop - first)
+        return self.won.drop("kind")[spans(first, stop - first)].with_columns(series=own)
+
+    def series(self, row: int) -> Array:
+        """[series] bool: the row holds there at some time."""
+        return np.isin(self.kinds, self.won.filter(pl.col("row") == row)["kind"].to_numpy())
 
 
 @dataclass(frozen=True)
@@ -55,26 +76,35 @@ class Scope:
         """[series] the entry of `values` that holds, or NaN."""
         return np.asarray(np.append(values, np.nan)[self.winners(values)])
 
-    def cover(self, values: Array, days: tuple[Array, Array], periods: Periods, span: range) -> pl.DataFrame:
-        """`series`, `period`, `row` and `share`: the part of each period of `span` in which a row holds.
+    def cover(self, values: Array, days: tuple[Array, Array], periods: Periods, span: range) -> Cover:
+        """The part of each period of `span` in which each row holds. A row whose entry of `values` is NaN is silent.
 
         Rows are compared day by day, so two that share a week but no day do not disagree.
         """
         starts = periods.starts(np.arange(span.start, span.stop + 1)).astype(np.int64)
         first, stop = np.clip([days[0], days[1] + 1], starts[0], starts[-1])
         edges = np.unique(np.concatenate([starts, first, stop]))
-        pairs = self._pairs(~np.isnan(values) & (first < stop))
+        pairs, kinds = self.alike(~np.isnan(values) & (first < stop))
         begin, end = (
             pl.Series(edges.searchsorted(np.asarray(day))).gather(pairs["row"]) for day in (first, stop)
         )
         pieces = pairs.with_columns(piece=pl.int_ranges(begin, end)).explode("piece").drop_nulls()
-        won = self._narrowest(pieces, values, ["group", "piece"])
+        won = self._narrowest(pieces, values, ["kind", "piece"])
         piece = won["piece"].to_numpy()
         period = np.searchsorted(starts, edges[piece], side="right") - 1
         won = won.with_columns(period=period + span.start, days=np.diff(edges)[piece])
-        won = won.group_by("group", "period", "row").agg(pl.col("days").sum())
+        won = won.group_by("kind", "period", "row").agg(pl.col("days").sum())
         share = won["days"] / np.diff(starts)[won["period"].to_numpy() - span.start]
-        return self._by_series(won.drop("days").with_columns(share=share)).sort("series", "period", "row")
+        return Cover(won.drop("days").with_columns(share=share).sort("kind", "period", "row"), kinds)
+
+    def alike(self, rows: Array) -> tuple[pl.DataFrame, Array]:
+        """The pairs of `row` and `kind` for the rows in the mask `rows`; and [series] its kind, -1 if none names it."""
+        named = self._pairs(rows).group_by("group").agg("row")
+        named = named.with_columns(kind=pl.col("group").min().over("row"))
+        kinds = np.full(self.groups.codes.max() + 1, -1)
+        kinds[named["group"].to_numpy()] = named["kind"].to_numpy()
+        pairs = named.filter(pl.col("group") == pl.col("kind")).explode("row").select("row", "kind")
+        return pairs, kinds[self.groups.codes]
 
     def narrowest(self, days: Array, latest: bool) -> Array:
         """[series] the row whose entry of `days` holds, or -1, for limits that must all be kept.
@@ -148,9 +178,9 @@ class Scope:
         return shared.join(sizes, on="row").filter(pl.col("len") == pl.col("size")).select("row", "outer")
 
 
-def reach(scope: Scope, won: pl.DataFrame, row: int, periods: Periods) -> str:
-    """Where a row holds, in words. `won` is from `Scope.cover`."""
-    own = won.filter(pl.col("row") == row)
+def reach(scope: Scope, covers: list[Cover], row: int, periods: Periods) -> str:
+    """Where a row holds, in words."""
+    own = pl.concat(cover.won.filter(pl.col("row") == row) for cover in covers)
     if own.is_empty():
         return "but in no period of the horizon: it is later, or other rows win"
     dates = periods.dates(np.unique(own["period"].to_numpy()))
@@ -158,7 +188,7 @@ def reach(scope: Scope, won: pl.DataFrame, row: int, periods: Periods) -> str:
     text = f"on {dates[0]}" if len(dates) == 1 else f"in {len(dates):,} {unit}s, {dates[0]} to {dates[-1]}"
     if (own["share"] < 1).any():
         text += f"; a {unit} that it covers in part counts in part"
-    if lost := scope.counts[row] - own["series"].n_unique():
+    if lost := scope.counts[row] - np.any([cover.series(row) for cover in covers], axis=0).sum():
         text += f"; other rows win in {lost:,} series"
     return text
 
@@ -181,7 +211,7 @@ def matching(names: pl.DataFrame, labels: pl.DataFrame, count: int) -> pl.DataFr
 def as_in_data(typed: pl.Series, ids: pl.Series) -> pl.Series:
     """Each name as the data writes it. Excel turns 007 into 7, and people vary case; an exact match goes first."""
     ids = ids.unique().drop_nulls()
-    plain, wanted = (each.to_frame().select(_PLAIN_ID).to_series() for each in (ids, typed))
+    plain, wanted = (each.to_frame().select(PLAIN_ID).to_series() for each in (ids, typed))
     alone = plain.is_unique()
     alike = wanted.replace_strict(
         plain.filter(alone), ids.filter(alone), default=None, return_dtype=pl.String
@@ -193,7 +223,6 @@ def nearest_name(names: dict[str, str | None], table: pl.DataFrame) -> str:
     """Why no row of `table` has these values."""
     for column, name in names.items():
         if name is not None and name not in table[column]:
-            ids = {each.casefold(): each for each in table[column].drop_nulls().unique().sort()}
-            nearest = ids[get_close_matches(name.casefold(), ids, 1, 0)[0]]
-            return f"There is no {column} {quoted(name)}; the nearest is {quoted(nearest)}."
+            close = nearest(name, table[column].drop_nulls().unique().sort())
+            return f"There is no {column} {quoted(name)}; the nearest is {quoted(close)}."
     return "Each name is in the data, but no series has them all."

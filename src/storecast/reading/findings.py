@@ -1,8 +1,9 @@
 """What reading has to tell the user, gathered so that one attempt shows every problem."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from storecast.errors import InputError
 
@@ -38,6 +39,12 @@ def quoted(value: object) -> str:
     """A cell as a message shows it: short, and with control characters spelled out."""
     text = "" if value is None else str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def nearest(name: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that is most like `name`, whatever the case."""
+    spelled = {each.casefold(): each for each in names}
+    return next((spelled[close] for close in get_close_matches(name.casefold(), spelled, 1, 0)), None)
 
 
 def some(examples: Sequence[str], count: int | None = None, shown: int = EXAMPLES) -> str:

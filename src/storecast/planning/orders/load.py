@@ -7,11 +7,12 @@ import numpy as np
 
 from storecast.config import Config
 from storecast.errors import InputError
+from storecast.ingest.series import describe
 from storecast.numerics.arrays import Array, fill
 from storecast.panel.dataset import Dataset
 from storecast.planning.scope import Scope, as_in_data, nearest_name
 from storecast.planning.sheet import PlanSheet, read_sheet
-from storecast.reading.findings import quoted, some
+from storecast.reading.findings import some
 from storecast.reading.reader import Reader
 
 _NEEDED = ("lead_days", "review_days", "service_level")
@@ -119,6 +120,5 @@ def _stock(sheet: PlanSheet, dataset: Dataset, notes: list[str]) -> dict[str, Ar
 
 
 def _series(dataset: Dataset, mask: Array) -> str:
-    first = dataset.keys.row(int(mask.argmax()), named=True)
-    example = ", ".join(f"{name} {quoted(value)}" for name, value in first.items())
+    example = describe(dataset.keys.columns, dataset.keys.row(int(mask.argmax())))
     return f"{mask.sum():,} series, such as {example}" if mask.sum() > 1 else example

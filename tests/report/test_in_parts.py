@@ -11,6 +11,7 @@ from storecast.ingest.load import load_dataset
 from storecast.numerics import packed
 from storecast.output.history import history_tables
 from storecast.output.saved_run import SavedRun, write_tables
+from storecast.report.backtest.page import backtest_report
 from storecast.report.flags import drawn_flags
 from storecast.report.forecast.page import forecast_report
 from storecast.settings import load_config
@@ -143,12 +144,34 @@ def test_the_saved_history_is_the_same(chain, split, tmp_path):
     assert again["flags"].sort(pl.all()).equals(run["flags"].sort(pl.all()))
 
 
-@pytest.mark.parametrize("command", [("chart", "store=3", "item=b"), ("chart", "item=c")])
-def test_a_page_on_request_is_the_same(chain, split, command):
+@pytest.mark.parametrize("keys", [("store=3", "item=b"), ("item=c",)])
+def test_a_chart_is_the_same(chain, split, keys):
     def page():
-        chain.run(*command)
-        return (chain.out / f"{command[0]}.html").read_text()
+        chain.run("chart", *keys)
+        return (chain.out / "chart.html").read_text()
 
     whole = page()
     split()
     assert_same_page(page(), whole)
+
+
+def test_the_profile_is_the_same_but_for_the_shapes_which_come_from_a_sample(chain, split):
+    def page():
+        chain.run("profile")
+        html = (chain.out / "profile.html").read_text()
+        return re.sub('<section id="shapes">.*?</section>', "", html, flags=re.DOTALL), "a sample of" in html
+
+    whole, sampled = page()
+    split()
+    parts, sampled_now = page()
+    assert_same_page(parts, whole)
+    assert (sampled, sampled_now) == (False, True)
+
+
+def test_the_backtest_report_is_the_same(chain, split):
+    chain.run("backtest", "--models", "naive", "--override")
+    split()
+    assert (
+        backtest_report(SavedRun(chain.out / "backtest")).html
+        == (chain.out / "backtest/report.html").read_text()
+    )

@@ -45,7 +45,8 @@ def plot(
     settings.pop("as_of", None)
     dataset = load(source, {"horizon": 1, **settings, "models": ["naive"]}).dataset
     table = _placed(table, dataset)
-    chosen, sales = _chosen(table, dataset, series), actuals(dataset, dataset.length)
+    rows = np.unique(chosen := _chosen(table, dataset, series))
+    sales = dict(zip(rows, actuals(dataset.part(rows).unpacked(), dataset.length), strict=True))
     first, last = table["period"].to_numpy().min(), table["period"].to_numpy().max()
     if history is None:
         history = max(3 * (last - first + 1), 91 if dataset.periods.week > 1 else dataset.periods.span(730))
@@ -58,7 +59,7 @@ def plot(
     models, legend = table["model"].unique(maintain_order=True).to_list(), dict[str, Any]()
     for place, row in enumerate(chosen, 1):
         axes = figure.add_subplot(down, across, place, sharex=next(iter(figure.axes), None))
-        _line(axes, dataset.periods.dates(shown), sales[row, shown], color=_SALES, linewidth=1, label="sales")
+        _line(axes, dataset.periods.dates(shown), sales[row][shown], color=_SALES, linewidth=1, label="sales")
         _draw(axes, table.filter(row=row), models, dataset)
         title = ", ".join(f"{key} {value}" for key, value in dataset.keys.row(row, named=True).items())
         axes.set_title(title, loc="left", fontsize=10, parse_math=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from storecast.reading.frequency import grid_of
 
 _CLOSED, _UNKNOWN = "(closed)", "(unknown)"
 _SPAN = {"first_date": pl.Date, "last_date": pl.Date, "value": pl.String}
-_ROWS_AT_ONCE = 250_000
+_CELLS_A_ROW = 16
+"""The room that a row takes on its way into a file."""
 
 
 def history_tables(
@@ -34,30 +36,26 @@ def history_tables(
     if (is_open := dataset.open) is not None:
         flags[_CLOSED] = lambda rows: is_open[rows] == 0
 
-    def sold(rows: slice) -> Iterator[tuple[Array, ...]]:
-        sales = dataset.sales[rows][:, :length]
-        series, period = np.divmod(np.flatnonzero(has_row := ~np.isnan(sales)).astype(np.int32), length)
-        yield series, days[period], sales[has_row]
+    def sold() -> Iterator[tuple[Any, ...]]:
+        for rows in row_ranges(len(keys), _CELLS_A_ROW * length):
+            sales = dataset.sales[rows][:, :length]
+            series, period = np.nonzero(has_row := ~np.isnan(sales))
+            yield rows.start + series, days[period], sales[has_row]
 
-    def spans(rows: slice) -> Iterator[tuple[Any, ...]]:
-        for name, on in flags.items():
+    def spans() -> Iterator[tuple[Any, ...]]:
+        for rows, (name, on) in product(row_ranges(len(keys), length), flags.items()):
             series, edges = np.nonzero(np.diff(on(rows)[:, :width], axis=1, prepend=False, append=False))
             names = pl.repeat(name, len(edges) // 2, eager=True)
-            yield series[::2], days[edges[::2]], days[edges[1::2] - 1], names
+            yield rows.start + series[::2], days[edges[::2]], days[edges[1::2] - 1], names
 
-    def keyed(
-        columns: Mapping[str, Any], cells: Callable[[slice], Iterator[tuple[Any, ...]]]
-    ) -> pl.LazyFrame:
-        """`cells` gives each row's series, counted from the first of the part, and then its `columns`."""
+    def keyed(columns: Mapping[str, Any], cells: Callable[[], Iterator[tuple[Any, ...]]]) -> pl.LazyFrame:
+        """`cells` gives the rows a stretch at a time: their series, and then their `columns`."""
 
         def frames(wanted: list[str] | None, where: pl.Expr | None, *_: object) -> Iterator[pl.DataFrame]:
-            for rows in row_ranges(*dataset.sales.shape):
-                for series, *values in cells(rows):
-                    table = pl.DataFrame(dict(zip(columns, values, strict=True))).cast(pl.Schema(columns))
-                    for first in range(0, len(table), _ROWS_AT_ONCE):
-                        some = slice(first, first + _ROWS_AT_ONCE)
-                        frame = keys[series[some] + rows.start].hstack(table[some])
-                        yield (frame if where is None else frame.filter(where)).select(wanted or pl.all())
+            for series, *values in cells():
+                table = pl.DataFrame(dict(zip(columns, values, strict=True))).cast(pl.Schema(columns))
+                table = keys[series].hstack(table)
+                yield (table if where is None else table.filter(where)).select(wanted or pl.all())
 
         return register_io_source(frames, schema={**keys.schema, **columns})
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import polars as pl
+import polars.selectors as cs
 
 from storecast.errors import InputError
 from storecast.models.base import BASE
@@ -30,22 +32,15 @@ def explanation(run: SavedRun, chosen: Mapping[str, str]) -> Iterator[str | Tabl
     keys, day = run.manifest.layout["keys"], run.manifest.layout["date"]
     series = _series(run["series"], chosen)
 
-    def own(name: str) -> pl.DataFrame:
-        return rows_of(run.scan(name), series[keys])
-
-    name, forecasts = labels(pl.DataFrame([dict(chosen)]))[0], own("forecasts")
-    if forecasts.is_empty():
+    name, parts = labels(pl.DataFrame([dict(chosen)]))[0], list(_parts(run, series[keys]))
+    if not (count := sum(part.count_of_series for part in parts)):
         raise InputError(f"No series with {name} is in the published forecast.")
-    count = forecasts.select(keys).n_unique()
     summed = f", summed over {count:,} series" if count > 1 else ""
     yield f"{name}: {formats.unit(run.config)} as forecast on {run.manifest.as_of}{summed}"
-    drivers = pl.concat(
-        _sums(rows_of(run.scan("drivers"), series[keys][rows]), day)
-        for rows in row_ranges(len(series), _DRIVER_CELLS * forecasts[day].n_unique())
-    )
-    yield _drivers(drivers, forecasts, day)
-    if BASE not in drivers["driver"] and forecasts["fallback"].null_count():
-        yield f"The model {forecasts['model'][0]} has no drivers, so all is in “{REST}”. `auto` has them."
+    totals, drivers, forecasts = (pl.concat(tables) for tables in list(zip(*parts, strict=True))[1:])
+    yield _drivers(drivers, totals, day)
+    if BASE not in drivers["driver"] and totals[" modelled"].any():
+        yield f"The model {totals['model'][0]} has no drivers, so all is in “{REST}”. `auto` has them."
     for column, title in (("fallback", "Fallbacks"), ("reason", "Overrides")):
         if column in forecasts.columns and len(rows := forecasts.drop_nulls(column)):
             yield title
@@ -53,7 +48,7 @@ def explanation(run: SavedRun, chosen: Mapping[str, str]) -> Iterator[str | Tabl
             if column == "reason":
                 figure = {"Statistical": pl.col("statistical")} | figure
             yield _spans(rows.with_columns(pl.col(column).alias("reason")), keys, day, figure)
-    if "cleaned" in run and len(cleaned := own("cleaned")):
+    if "cleaned" in run and len(cleaned := rows_of(run.scan("cleaned"), series[keys])):
         yield "Cleaned from the history"
         yield _spans(
             _numbered_runs(run, cleaned),
@@ -75,10 +70,31 @@ def _series(series: pl.DataFrame, chosen: Mapping[str, str]) -> pl.DataFrame:
     return series.filter(*(series[name] == value for name, value in chosen.items()))
 
 
-def _sums(drivers: pl.DataFrame, day: str) -> pl.DataFrame:
-    """By driver and date, and whether any series has other than 0."""
-    sums = drivers.group_by("driver", day, maintain_order=True)
-    return sums.agg(pl.sum("value"), (pl.col("value") != 0).any().alias(" counts"))
+class _Part(NamedTuple):
+    count_of_series: int
+    totals: pl.DataFrame
+    """By date."""
+    drivers: pl.DataFrame
+    """By driver and date, with whether any series has other than 0."""
+    noted: pl.DataFrame
+    """The forecasts that fell back or were overridden."""
+
+
+def _parts(run: SavedRun, keys: pl.DataFrame) -> Iterator[_Part]:
+    """An attribute can stand for most of a large chain."""
+    day, value = run.manifest.layout["date"], pl.col("value")
+    for rows in row_ranges(len(keys), _DRIVER_CELLS * run.config.forecast.horizon):
+        forecasts, drivers = (rows_of(run.scan(name), keys[rows]) for name in ("forecasts", "drivers"))
+        modelled = pl.col("fallback").is_null().any().alias(" modelled")
+        counts = (value != 0).any().alias(" counts")
+        yield _Part(
+            forecasts.n_unique(keys.columns),
+            forecasts.group_by(day, "model").agg(pl.sum("forecast"), modelled),
+            drivers.group_by("driver", day, maintain_order=True).agg(value.sum(), counts),
+            forecasts.filter(
+                pl.any_horizontal(cs.by_name("fallback", "reason", require_all=False).is_not_null())
+            ),
+        )
 
 
 def _drivers(drivers: pl.DataFrame, forecasts: pl.DataFrame, day: str) -> Table:

@@ -16,7 +16,7 @@ import pytest
 from click.testing import CliRunner
 
 from storecast.cli import COMMANDS, main
-from storecast.config.file import validate_tables
+from storecast.config.file import Config, validate_tables
 from storecast.settings import parse_config
 from tests.extras import has_chronos
 
@@ -152,3 +152,9 @@ def test_the_readme_lists_every_page_and_the_manual_every_command():
     assert set(MANUAL) <= {ROOT / path for path, _ in links(ROOT / "README.md")}
     text = (ROOT / "docs/commands.md").read_text()
     assert [name for name in COMMANDS if f"`storecast {name}" not in text] == []
+
+
+def test_the_manual_names_every_setting():
+    named = set(re.findall(r"`(?:\[\w+\] )?(\w+)", "".join(map(prose, MANUAL))))
+    tables = (field.annotation for name, field in Config.model_fields.items() if name != "models")
+    assert {key for table in tables for key in table.model_fields} <= named

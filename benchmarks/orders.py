@@ -19,10 +19,8 @@ from scipy.stats import nbinom
 import storecast
 from benchmarks.datasets import CONTESTS
 from benchmarks.measure import print_table
-from storecast.combine.blend import Combiner
 from storecast.combine.joint import summed
 from storecast.engine.cache import FitCache
-from storecast.engine.plan import Plan
 from storecast.engine.pool import Pool
 from storecast.evaluation.folds import backtest_request
 from storecast.evaluation.order_scores import stock_for, textbook
@@ -31,6 +29,7 @@ from storecast.panel.demand import actuals
 from storecast.planning.load import load_planned
 from storecast.planning.orders.quantities import in_packs
 from storecast.runs.finish import finish
+from storecast.runs.fitting import Fitting
 from storecast.settings import load_config
 
 LEAD_WEEKS = {"vn2": 2, "m5_tiny": 1}
@@ -63,12 +62,11 @@ def levels_of(name: str, weeks: int, folder: Path, workers: int | None) -> Level
         FitCache(str(folder / "work")) as cache,
         Pool(config.run.model_copy(update={"workers": workers})) as pool,
     ):
-        plan = Plan(request, cache)
-        plan.prepare()
-        pool.map(list(plan.jobs.values()))
-        combiner = Combiner(plan)
+        fitting = Fitting.of(request, cache, pool.map).fit()
+        guidance = fitting.guidance()
+        combiner = guidance.combiner(fitting.shards[0].plan())
         for window in request.windows:
-            ours.append(summed(finish(combiner, "auto", window), levels=SERVICE).quantiles[..., 0])
+            ours.append(summed(finish(combiner, guidance, "auto", window), levels=SERVICE).quantiles[..., 0])
             theirs.append(textbook(dataset, window, np.array(length), Z[:, None]))
     return Levels(np.array(ours), np.array(theirs), actuals(dataset, dataset.length)[:, histories[0] :])
 

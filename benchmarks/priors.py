@@ -10,17 +10,16 @@ import numpy as np
 from benchmarks.datasets import CONTESTS, Contest
 from benchmarks.sums import eight_dates
 from storecast.combine import covariance, ranges
-from storecast.combine.blend import Combiner
 from storecast.combine.distribution import Outcomes
 from storecast.combine.errors import Errors
 from storecast.engine.cache import FitCache
-from storecast.engine.plan import Plan
 from storecast.engine.pool import Pool
 from storecast.evaluation.folds import backtest_request
 from storecast.ingest.load import load_dataset
 from storecast.numerics.arrays import Array
-from storecast.runs.compute import truth_of
+from storecast.runs.backtest import truth_of
 from storecast.runs.finish import finish
+from storecast.runs.fitting import Fitting
 from storecast.settings import load_config
 
 FOR_MEDIANS = [name for name, each in CONTESTS.items() if each.peer and not each.held_out] + ["stallion"]
@@ -33,13 +32,12 @@ def folds(contest: Contest) -> Iterator[tuple[Errors, Array]]:
     """Each with its actuals."""
     with tempfile.TemporaryDirectory() as folder, FitCache(folder) as cache:
         config = load_config(contest.write(Path(folder)))
-        plan = Plan(backtest_request(config, load_dataset(config.data)), cache)
-        plan.prepare()
         with Pool(config.run) as pool:
-            pool.map(list(plan.jobs.values()))
+            fitting = Fitting.of(backtest_request(config, load_dataset(config.data)), cache, pool.map).fit()
+        plan, guidance = fitting.shards[0].plan(), fitting.guidance()
         for window in plan.request.windows:
             truth = truth_of(plan.request.dataset, plan.states[window])
-            yield finish(Combiner(plan), "auto", window).errors, truth.actual
+            yield finish(guidance.combiner(plan), guidance, "auto", window).errors, truth.actual
 
 
 def _joined(samples: Sequence[Sequence[Array]]) -> list[Array]:

@@ -20,7 +20,7 @@ from storecast.flows.outage import await_server, reason
 from storecast.lifetime import deadline, follow_parent
 from storecast.runs.gate.check import GateError
 from storecast.runs.spec import Run, RunSpec
-from storecast.runs.steps import Publication, compute
+from storecast.runs.steps import Publication, compute, fit_cache
 from storecast.tasks.artifacts import outcome, show_refusal, show_task
 from storecast.tasks.fit import task_map
 from storecast.tasks.messages import TOLD, hide_told_tracebacks, in_form_words
@@ -95,9 +95,10 @@ def _told(body: Callable[[], State[Any]]) -> State[Any]:
 
 
 def _publish(run: Run) -> Publication:
-    with task_map(run.spec.config.run) as map_jobs:
-        result = compute(run, map_jobs)
-    publication: Publication = _result(publish_task, run, result)
+    with fit_cache(run.spec.config) as cache:
+        with task_map(run.spec.config.run) as map_jobs:
+            result = compute(run, cache, map_jobs)
+        publication: Publication = _result(publish_task, run, result)
     return publication
 
 

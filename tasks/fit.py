@@ -13,7 +13,7 @@ from prefect.futures import as_completed
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from storecast.config.service import RunConfig
-from storecast.engine.jobs import Job, Map
+from storecast.engine.jobs import Map, Work
 from storecast.engine.pool import Pool, fit
 from storecast.engine.progress import Progress
 
@@ -45,7 +45,7 @@ def task_map(config: RunConfig) -> Iterator[Map]:
     """The `map` that a flow hands to the library."""
     with Pool(config) as pool, _runner(pool) as runner:
 
-        def map_jobs(jobs: Sequence[Job]) -> None:
+        def map_jobs(jobs: Sequence[Work]) -> None:
             if not jobs:
                 return
             pool.expect(jobs)

@@ -78,11 +78,20 @@ def run_in_turn(jobs):
         fit(job)
 
 
-def forecast_tables(dataset, config, folder, as_of=None):
-    with FitCache(str(folder)) as store:
-        return run_forecast(forecast_request(config, dataset, as_of), store, run_in_turn).tables
+def collected(result):
+    """With its lazy tables read, so that they outlast the cache."""
+    return replace(result, tables={name: result.frame(name) for name in result.tables})
 
 
-def backtest_tables(dataset, config, folder):
+def forecast_tables(dataset, config, folder, as_of=None, **options):
     with FitCache(str(folder)) as store:
-        return run_backtest(backtest_request(config, dataset), store, run_in_turn).tables
+        return collected(
+            run_forecast(forecast_request(config, dataset, as_of), store, run_in_turn, **options)
+        ).tables
+
+
+def backtest_tables(dataset, config, folder, **options):
+    with FitCache(str(folder)) as store:
+        return collected(
+            run_backtest(backtest_request(config, dataset), store, run_in_turn, **options)
+        ).tables

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from storecast.combine.joint import summed
+from storecast.combine.joint import Totals, summed
 from tests.combine.test_ranges import HISTORIES, WIDTH, H, errors_of, noise
 from tests.synthetic import forecast_tables, make_config, make_dataset
 
@@ -43,15 +43,15 @@ def test_a_sum_of_one_cell_is_that_cell():
     )
 
 
-def width(sums):
-    return (sums.quantiles[1] - sums.quantiles[0]).mean() / 2.563
+def width(low, high):
+    return (high - low).mean() / 2.563
 
 
 @pytest.mark.parametrize("shared", [0, 0.5])
 def test_the_chains_range_is_as_wide_as_its_errors_are_shared(shared):
     sales = 100 + 5 * (np.sqrt(1 - shared) * noise(100) + np.sqrt(shared) * noise(1, seed=1))
-    total = summed(predicted(sales, 100), np.zeros(100, int), spans=np.eye(H), levels=[0.1, 0.9])
-    assert 0.75 < width(total) / (5 * np.sqrt(100 + shared * 9900)) < 1.6
+    chain = Totals.by([()], predicted(sales, 100), np.ones((100, H)), np.eye(H), [0.1, 0.9], {})[()]
+    assert 0.75 < width(*chain.quantiles().values()) / (5 * np.sqrt(100 + shared * 9900)) < 1.6
 
 
 @pytest.mark.parametrize("lasting", [0, 0.5])
@@ -59,7 +59,7 @@ def test_a_series_total_is_as_wide_as_its_errors_last(lasting):
     missed = noise(seed=1)[:, (np.arange(WIDTH) - HISTORIES[0]) // H]
     sales = 100 + 5 * (np.sqrt(1 - lasting) * noise() + np.sqrt(lasting) * missed)
     total = summed(predicted(sales, 100), levels=[0.1, 0.9])
-    assert width(total) == pytest.approx(5 * np.sqrt(H + lasting * H * (H - 1)), rel=0.2)
+    assert width(*total.quantiles) == pytest.approx(5 * np.sqrt(H + lasting * H * (H - 1)), rel=0.2)
 
 
 def test_weights_and_levels_may_differ_by_series():

@@ -110,7 +110,9 @@ def test_quantiles_are_finite_in_order_and_floored_whatever_is_missing(
     sales[rng.random(sales.shape) < gaps] = np.nan
     errors = errors_of(sales, rng.poisson(1, sales.shape), median=median, rehearsals=rehearsals)
     levels = np.array([0.001, 0.1, 0.5, 0.6, 0.9, 0.9999])
-    total = errors.sums(np.zeros(series, int), np.ones((series, H)), np.eye(H))
+    total = errors.shocks.parts(errors.cells, np.zeros(series, int), np.ones((series, H)), np.eye(H)).demand(
+        errors.shares
+    )
     for demand in (errors.cells, total):
         values = demand.quantiles(levels[:, None, None], False)
         assert np.isfinite(values).all()

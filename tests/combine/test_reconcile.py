@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from storecast.engine.request import forecast_request
-from storecast.engine.upper import upper_request
 from storecast.panel.dataset import Column
+from storecast.shards.upper import upper_level
 from tests.synthetic import forecast_tables, make_config, make_dataset
 
 STORES, ITEMS, DAYS, H = 3, 40, 150, 7
@@ -67,6 +67,6 @@ def test_a_sum_with_holes_in_its_history_corrects_nothing(run):
 
 def test_by_default_only_the_means_of_a_large_chain_are_reconciled():
     large = make_dataset(stores=20, departments=50, length=30)
-    assert len(upper_request(forecast_request(config(), large)).dataset.keys) == 20
-    assert upper_request(forecast_request(config(metric="wape"), large)) is None
-    assert upper_request(forecast_request(config(), large.take(np.arange(500)))) is None
+    assert upper_level(forecast_request(config(), large)) == ("store",)
+    assert upper_level(forecast_request(config(metric="wape"), large)) == ()
+    assert upper_level(forecast_request(config(), large.take(np.arange(500)))) == ()

@@ -25,7 +25,7 @@ def test_the_staging_of_a_dead_run_goes_and_that_of_a_live_one_stays(tmp_path):
     for folder in (dead, mine):
         folder.mkdir(parents=True)
     with FitCache(str(tmp_path)) as live, FitCache(str(tmp_path)) as store:
-        write_arrays(live.panel("p"), {"sales": np.ones(3)})
+        write_arrays(live.staged("p"), {"sales": np.ones(3)})
         store.clear_dead_runs()
         assert len(list(tmp_path.rglob("p.npz"))) == 1
     assert list(tmp_path.glob("staging/*")) == [mine]

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 from storecast.config.data import DataConfig
 from storecast.config.service import RunConfig
-from storecast.engine import jobs, plan
+from storecast.engine import plan
 from storecast.engine.cache import FitCache
 from storecast.engine.plan import learners
 from storecast.engine.pool import Pool
@@ -20,7 +20,7 @@ from storecast.panel.dataset import Column
 from storecast.panel.periods import FREQUENCIES
 from storecast.runs.compute import run_forecast
 from tests.extras import has_chronos
-from tests.synthetic import forecast_tables, make_config, make_dataset, make_panel, run_in_turn
+from tests.synthetic import collected, forecast_tables, make_config, make_dataset, make_panel, run_in_turn
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -126,9 +126,10 @@ def test_a_changed_future_moves_no_forecast_or_quantile(name, tmp_path):
     assert_frame_equal(before["forecasts"], after["forecasts"], check_exact=True)
 
 
-def run(dataset, name, folder, map_jobs=run_in_turn, as_of=None):
+def run(dataset, name, folder, map_jobs=run_in_turn, as_of=None, **settings):
+    config = config_of(name).model_copy(update={"run": RunConfig(**settings)})
     with FitCache(str(folder)) as store:
-        return run_forecast(forecast_request(config_of(name), dataset, as_of), store, map_jobs)
+        return collected(run_forecast(forecast_request(config, dataset, as_of), store, map_jobs))
 
 
 def partitions_of(name):
@@ -162,17 +163,14 @@ def test_small_batches_on_two_workers_give_what_one_batch_gives(name, tmp_path, 
 
 
 @pytest.mark.parametrize("name", POOLED)
-def test_series_split_into_pools_keep_their_own_forecasts_on_any_number_of_workers(
-    name, tmp_path, monkeypatch
-):
+def test_series_in_shards_keep_their_own_forecasts_on_any_number_of_workers(name, tmp_path):
     dataset = ladder()
-    whole = run(dataset, name, tmp_path / "whole")
-    monkeypatch.setattr(jobs, "POOL_CELLS", 4 * (dataset.length + HORIZON))
-    split = run(dataset, name, tmp_path / "split")
+    whole, size = run(dataset, name, tmp_path / "whole"), 4 * (dataset.length + HORIZON)
+    split = run(dataset, name, tmp_path / "split", shard_size=size)
     with Pool(RunConfig(workers=2, runner="threads")) as pool:
-        side_by_side = run(dataset, name, tmp_path / "side by side", pool.map)
-    assert split.fitted > whole.fitted
-    assert split.tables["forecasts"]["fallback"].is_null().all()
+        side_by_side = run(dataset, name, tmp_path / "side by side", pool.map, shard_size=size)
+    assert split.shards == 2
+    assert split.frame("forecasts")["fallback"].is_null().all()
     np.testing.assert_array_equal(by_series(side_by_side), by_series(split))
     np.testing.assert_allclose(by_series(split).sum(axis=1), by_series(whole).sum(axis=1), rtol=0.15)
 

@@ -11,14 +11,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from storecast.engine.cache import FitCache
 from storecast.engine.request import forecast_request
 from storecast.evaluation.folds import backtest_request
 from storecast.output.manifest import Manifest
 from storecast.output.saved_run import SavedRun
 from storecast.report.backtest.page import backtest_report
 from storecast.report.forecast.page import forecast_report
-from storecast.runs.baseline import baseline
 from tests.synthetic import backtest_tables, forecast_tables, make_config, make_dataset, relabelled
 
 AWKWARD = sorted(
@@ -44,10 +42,8 @@ def forecast_run(dataset, folder, config=None, previous=None, **more_tables):
 
 def backtest_run(dataset, folder, config=None, **more_tables):
     config = config or make_config(["naive", "seasonal_naive"], tables={"backtest": {"count": 2}})
-    tables = backtest_tables(dataset, config, folder) | more_tables
+    tables = backtest_tables(dataset, config, folder, baseline=True) | more_tables
     request = backtest_request(config, dataset)
-    with FitCache(str(folder)) as cache:
-        tables["baseline"] = baseline(request, tables, cache)
     return backtest_report(saved(request, tables, "backtest")), tables
 
 

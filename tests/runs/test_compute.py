@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from storecast.engine import jobs, plan
+from storecast.engine import plan
 from storecast.engine.cache import FitCache
 from storecast.evaluation.folds import backtest_request
 from storecast.runs.compute import run_backtest
@@ -68,14 +68,6 @@ def test_filled_gaps_are_written_out_and_never_scored(tmp_path):
     filled = forecast_tables(dataset, config, tmp_path)["imputed"]
     assert filled["date"].to_list() == dataset.periods.dates(np.arange(112, 115)).tolist()
     assert backtest_tables(dataset, config, tmp_path)["forecasts"]["actual"].null_count() == 3
-
-
-def test_a_panel_too_large_for_one_pool_is_fitted_group_by_group(tmp_path, monkeypatch):
-    dataset, config = make_dataset(stores=4), make_config(["auto"], quantiles=[])
-    monkeypatch.setattr(jobs, "POOL_CELLS", 4 * 136)
-    pooled = forecast_tables(dataset, config, tmp_path)["forecasts"].filter(dept="d00")
-    alone = forecast_tables(dataset.take(np.arange(0, 8, 2)), config, tmp_path)["forecasts"]
-    assert pooled["forecast"].to_numpy() == pytest.approx(alone["forecast"].to_numpy(), rel=0.02)
 
 
 def test_importance_names_the_keys_as_the_config_does(tmp_path):

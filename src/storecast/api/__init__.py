@@ -11,7 +11,6 @@ from storecast.api.arguments import Loaded, Source, load
 from storecast.api.frames import Frame
 from storecast.api.plotting import plot
 from storecast.engine.cache import FitCache
-from storecast.engine.jobs import Map
 from storecast.engine.pool import Pool
 from storecast.engine.request import Request, forecast_request
 from storecast.errors import InputError
@@ -61,14 +60,13 @@ def _forecast(
     return _run(run_forecast, forecast_request(loaded.config, loaded.dataset, day), loaded, *only)
 
 
-def _run(
-    run: Callable[[Request, FitCache, Map], RunTables], request: Request, loaded: Loaded, *only: str
-) -> dict[str, Frame]:
+def _run(run: Callable[..., RunTables], request: Request, loaded: Loaded, *only: str) -> dict[str, Frame]:
     settings = request.config.run
     with (
         tempfile.TemporaryDirectory() as scratch,
         FitCache(settings.work or scratch) as cache,
         Pool(settings) as pool,
     ):
-        tables = run(request, cache, pool.map).tables
-    return loaded.frames.restored({name: tables[name] for name in only or tables}, request.config.data)
+        result = run(request, cache, pool.map, brief=bool(only))
+        tables = {name: result.frame(name) for name in only or result.tables}
+    return loaded.frames.restored(tables, request.config.data)

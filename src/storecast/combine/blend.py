@@ -1,17 +1,19 @@
 """Phase two of a run: stored fits become one model's blended and bounded forecast, and its record of errors."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 import polars as pl
 
-from storecast.combine.errors import Errors
+from storecast.combine.errors import Calibration, Errors
 from storecast.combine.ranges import Rehearsal, floored
 from storecast.config.metrics import HOLIDAY_WEIGHT, METRICS
 from storecast.engine.jobs import Fit
-from storecast.engine.plan import NeededFit, Plan, learners, rehearsal_needs, the_more
+from storecast.engine.plan import Batch, NeededFit, Plan, learners, rehearsal_needs, the_more
 from storecast.errors import RunError
 from storecast.models.base import Blend, Learner, Model
 from storecast.numerics.arrays import Array, divide
@@ -40,33 +42,50 @@ class ModelForecast:
     """`series`, `lead`, `row`, `reason` and `who` for each override of a cell."""
 
 
+@dataclass(frozen=True)
+class Lessons:
+    """What the first shard learned from its rehearsals, for the others to go by."""
+
+    blends: dict[tuple[Model, Window], Callable[[Array], Array]] = field(default_factory=dict)
+    ranges: dict[tuple[str, Window], Calibration] = field(default_factory=dict)
+
+
 class Combiner:
-    def __init__(self, plan: Plan, ordinary: bool = False) -> None:
-        """With `ordinary`, it blends the forecasts for `Panel.ordinary`."""
-        self.plan, self._ordinary = plan, ordinary
+    def __init__(
+        self, plan: Plan, lessons: Lessons | None = None, shared: tuple[str, ...] | None = None
+    ) -> None:
+        """`shared` is as in `Errors`."""
+        self.plan, self.lessons = plan, Lessons() if plan.leads or lessons is None else lessons
+        self._shared, self._ordinary = shared, False
         self._settings = plan.request.config.forecast
         self._frequency = plan.request.dataset.periods.frequency
-        self._fit = cache(Fit.read)
+        self._read = cache(Fit.read)
+
+    def ordinarily(self) -> "Combiner":
+        """One that blends the forecasts for `Panel.ordinary`."""
+        other = copy(self)
+        other._ordinary = True
+        return other
 
     def blended(self, name: str, window: Window) -> tuple[Array, Array]:
         """[series, column] for the rehearsals, and [series, horizon]; NaN where the model gave no forecast."""
-        columns = self._columns(self.plan.request.models[name], window, "nothing")
+        columns = self._columns(self.plan.models[name], window, "nothing")
         self._check_failures(name, window, columns[:, -window.horizon :])
         return columns[:, : -window.horizon], columns[:, -window.horizon :]
 
     def fits(self, name: str, windows: tuple[Window, ...]) -> list[Fit]:
         """The fits behind a model's forecasts for `windows`, without their rehearsals."""
-        parts = learners(self.plan.request.models[name], self._frequency)
+        parts = learners(self.plan.models[name], self._frequency)
         needs = dict.fromkeys(NeededFit(learner, window) for learner, _ in parts for window in windows)
-        return [self._fit(batch.fit) for need in needs for batch in self.plan.batches[need]]
+        return [self._fit(batch) for need in needs for batch in self.plan.batches[need]]
 
     def drivers(self, name: str, window: Window) -> dict[str, Array]:
         """[series, horizon] the `Prediction.drivers` of the model's first learner; 0 for series outside its panel."""
-        (learner, _), *_ = learners(self.plan.request.models[name], self._frequency)
+        (learner, _), *_ = learners(self.plan.models[name], self._frequency)
         shape = (len(self.plan.request.dataset.keys), window.horizon)
         drivers: dict[str, Array] = defaultdict(lambda: np.zeros(shape, np.float32))
         for batch in self.plan.batches[NeededFit(learner, window)]:
-            for driver, values in self._fit(batch.fit).drivers.items():
+            for driver, values in self._fit(batch).drivers.items():
                 drivers[driver][batch.rows] = values
         return dict(drivers)
 
@@ -74,19 +93,21 @@ class Combiner:
         """[series, column] the rehearsals and then the horizon; NaN where there is no forecast."""
         if isinstance(model, Learner):
             earlier = rehearsal_needs(model, self.plan.rehearsals(window), learns == "per_series")
-            rehearsed = bool(self._settings.quantiles) or learns != "nothing"
-            blocks = [self._matrix(need, rehearsed) for need in earlier]
-            return np.concatenate([*blocks, self._matrix(NeededFit(model, window), True)], axis=-1)
+            return np.concatenate([self._matrix(need) for need in (*earlier, NeededFit(model, window))], -1)
         assert isinstance(model, Blend)
         learns = the_more(learns, model.learns)
         columns = (self._columns(part, window, learns) for part in model.parts(self._frequency))
         parts = np.concatenate([each if each.ndim == 3 else each[None] for each in columns])
+        if learned := self.lessons.blends.get((model, window)):
+            return learned(parts)
         actual = np.full(parts.shape[1:], np.nan)
         if window in self.plan.rehearsed and model.learns != "nothing":
             actual[:, : -window.horizon] = self.plan.rehearsed[window].reshape(len(actual), -1)
             actual[np.isnan(parts).any(axis=0)] = np.nan
         weight = self._weights(window, actual, model.judged_by or self._settings.metric)
-        blended = model.combine(parts, actual, weight)
+        blended = (learned := model.learned(parts, actual, weight))(parts)
+        if model.learns == "pooled":
+            self.lessons.blends[model, window] = learned
         if model.learns == "per_series" and window in self.plan.rehearsed:
             # A series' own choice flatters the rehearsals that made it, and ranges learn from their errors.
             windows = self.plan.rehearsals(window)
@@ -96,13 +117,16 @@ class Combiner:
                 blended[:, own] = model.combine(parts, others, weight)[:, own]
         return blended
 
-    def _matrix(self, need: NeededFit, fitted: bool) -> Array:
+    def _fit(self, batch: Batch) -> Fit:
+        return batch.fit if isinstance(batch.fit, Fit) else self._read(batch.fit)
+
+    def _matrix(self, need: NeededFit) -> Array:
         members = (need.model.members,) * (need.model.members > 1)
         forecast = np.full((*members, len(self.plan.request.dataset.keys), need.window.horizon), np.nan)
-        if not fitted:
+        if need not in self.plan.batches:
             return forecast
         for batch in self.plan.batches[need]:
-            fit = self._fit(batch.fit)
+            fit = self._fit(batch)
             forecast[..., batch.rows, :] = (
                 fit.ordinary if self._ordinary and fit.ordinary is not None else fit.forecast
             )
@@ -118,7 +142,7 @@ class Combiner:
         return cell_weights(metric, actual, holiday, state.roughness * state.size)
 
     def errors(self, name: str, window: Window, rehearsed: Array, statistical: Array, final: Array) -> Errors:
-        plan, model = self.plan, self.plan.request.models[name]
+        plan, model = self.plan, self.plan.models[name]
         earlier = plan.rehearsals(window)
         past = np.split(rehearsed, len(earlier), axis=1) if earlier else []
         rehearsals = [
@@ -138,6 +162,8 @@ class Combiner:
             signed,
             statistical,
             final,
+            self._shared,
+            None if plan.leads else self.lessons.ranges[name, window],
         )
 
     def _check_failures(self, name: str, window: Window, forecast: Array) -> None:

@@ -1,7 +1,7 @@
 """How errors move together across series and dates, and so how wide a sum of cells is."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ _MOST_SUMS = 300
 _CASES_A_KIND = 300
 _A_CASE = 5
 _LARGEST_LEVELS = 3
+_SHAPE = ("skew", "lower_tail", "upper_tail")
 
 # The log of the share of an error's variance that a shock explains, by who shares it and by how long it lasts: one
 # period, some weeks, the whole horizon. `python -m benchmarks.priors` fits these figures anew.
@@ -40,6 +41,21 @@ class Parts(NamedTuple):
     """[2, ...] 0 for one cell, and near 1 over many dates, and over many series."""
     whole: Array
 
+    @classmethod
+    def of(cls, terms: Mapping[str, Array], squares: Array) -> Self:
+        """From each group's sums of `cell_terms`, and [shock, group, span] its `squares` for all sharers."""
+        variance, alone = terms["variance"], terms["alone"]
+        dates = 1 - divide(alone, squares[2], 1.0)
+        series = 1 - divide(squares[2], squares[-1], 1.0)
+        return cls(
+            terms["centre"],
+            variance,
+            np.maximum(squares - alone, 0),
+            np.array([divide(terms[name], variance, 0.0) for name in _SHAPE]),
+            np.clip([dates * (1 - series), series], 0, 1),
+            terms["broken"] == 0,
+        )
+
     def given(self, inputs: Sequence[Array]) -> Demand:
         *shares, shift, skew, lower, upper = inputs
         added = sum(
@@ -63,16 +79,16 @@ class Shocks:
     """[series] codes: of the series, of each level, and of the chain."""
     weeks: int
     """The periods that a passing shock takes to rise, and to fade."""
+    levels: tuple[str, ...]
 
     @classmethod
-    def of(cls, hierarchy: Hierarchy, weeks: int) -> Self:
-        count = len(hierarchy.table)
-        levels = [hierarchy.by(name).codes for name in hierarchy.levels]
-        between = [codes for codes in levels if 1 < codes.max() + 1 < count][:_LARGEST_LEVELS]
-        return cls((np.arange(count), *between, np.zeros(count, int)), weeks)
+    def of(cls, hierarchy: Hierarchy, weeks: int, levels: tuple[str, ...] | None = None) -> Self:
+        levels, count = shared_levels(hierarchy) if levels is None else levels, len(hierarchy.table)
+        between = (hierarchy.by(name).codes for name in levels)
+        return cls((np.arange(count), *between, np.zeros(count, int)), weeks, levels)
 
     def take(self, rows: Array) -> "Shocks":
-        return Shocks(tuple(codes[rows] for codes in self.sharers), self.weeks)
+        return replace(self, sharers=tuple(codes[rows] for codes in self.sharers))
 
     @property
     def prior(self) -> Array:
@@ -82,48 +98,17 @@ class Shocks:
 
     def parts(self, cells: Demand, groups: Array, weights: Array, spans: Array) -> Parts:
         """[group, span]. `groups` is [series] codes, `weights` [series, lead] and `spans` [span, lead] shares."""
-
-        def add(values: Array, power: int = 1) -> Array:
-            return group_sums(values @ spans.T**power, groups)
-
-        variances = weights * cells.deviation**2
-        # A slow seller's error is mostly the chance of a sale, which it shares with no other.
-        load = weights * divide(
-            np.abs(cells.mean) * cells.deviation, np.hypot(cells.mean, cells.deviation), 0.0
-        )
-        variance, alone = add(variances), add(load**2, 2)
-        squares = np.array(
-            [each for codes in self.sharers for each in self._squares(load, groups, codes, spans)]
-        )
-        dates = 1 - divide(alone, squares[2], 1.0)
-        series = 1 - divide(squares[2], squares[-1], 1.0)
-        shape = [
-            divide(add(variances * x), variance, 0.0)
-            for x in (cells.skew, cells.lower_tail, cells.upper_tail)
-        ]
-        return Parts(
-            add(weights * cells.mean),
-            variance,
-            np.maximum(squares - alone, 0),
-            np.array(shape),
-            np.clip([dates * (1 - series), series], 0, 1),
-            add(variances * ~cells.whole) == 0,
-        )
-
-    def _squares(self, load: Array, groups: Array, sharers: Array, spans: Array) -> Iterator[Array]:
-        """[group, span] the variance that a shock of size 1 gives, for each length that it may last."""
-        many = int(sharers.max()) + 1
-        pairs, codes = np.unique(groups.astype(np.int64) * many + sharers, return_inverse=True)
-        load, groups, leads = group_sums(load, codes), pairs // many, np.arange(load.shape[1])
-        yield group_sums(load**2 @ spans.T**2, groups)
-        passing = np.zeros((len(load), len(spans)))
-        for peak in range(0, len(leads) + self.weeks - 1, self.weeks):
-            near = np.abs(leads - peak) < self.weeks
-            shock = spans[:, near] * np.sqrt(1 - np.abs(leads[near] - peak) / self.weeks)
-            touched = shock.any(axis=1)
-            passing[:, touched] += (load[:, near] @ shock[touched].T) ** 2
-        yield group_sums(passing, groups)
-        yield group_sums((load @ spans.T) ** 2, groups)
+        terms, load = cell_terms(cells, weights, spans)
+        alone, found = squares(load, spans, self.weeks), []
+        for sharers in self.sharers:
+            many = int(sharers.max()) + 1
+            pairs, codes = np.unique(groups.astype(np.int64) * many + sharers, return_inverse=True)
+            if len(pairs) == len(load):
+                found.append(group_sums(alone, groups))
+            else:
+                found.append(group_sums(squares(group_sums(load, codes), spans, self.weeks), pairs // many))
+        summed = {name: group_sums(each, groups) for name, each in terms.items()}
+        return Parts.of(summed, np.hstack(found).swapaxes(0, 1))
 
     def sample(
         self, past: Sequence[Demand], actuals: Sequence[Array], allow_negative: bool, trust: float = 1
@@ -149,6 +134,33 @@ class Shocks:
         *columns_of_parts, sold, weight = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
         parts = Parts(*columns_of_parts)
         return parts, Outcomes.of(sold, parts.whole, weight, allow_negative)
+
+
+def shared_levels(hierarchy: Hierarchy) -> tuple[str, ...]:
+    """The levels between the series and the chain that have shocks of their own."""
+    between = (name for name in hierarchy.levels if 1 < len(hierarchy.by(name).labels) < len(hierarchy.table))
+    return tuple(between)[:_LARGEST_LEVELS]
+
+
+def cell_terms(cells: Demand, weights: Array, spans: Array) -> tuple[dict[str, Array], Array]:
+    """[series, span] what adds up over series; and [series, lead] the load, which is how far a shock moves a cell."""
+    variances = weights * cells.deviation**2
+    # A slow seller's error is mostly the chance of a sale, which it shares with no other.
+    load = weights * divide(np.abs(cells.mean) * cells.deviation, np.hypot(cells.mean, cells.deviation), 0.0)
+    terms = {"centre": weights * cells.mean, "variance": variances, "broken": variances * ~cells.whole}
+    terms |= {name: variances * getattr(cells, name) for name in _SHAPE}
+    return {name: each @ spans.T for name, each in terms.items()} | {"alone": load**2 @ spans.T**2}, load
+
+
+def squares(load: Array, spans: Array, weeks: int) -> Array:
+    """[row, length, span] the variance that a shock of size 1 to a row gives, for each length that it may last."""
+    leads, passing = np.arange(load.shape[1]), np.zeros((len(load), len(spans)))
+    for peak in range(0, len(leads) + weeks - 1, weeks):
+        near = np.abs(leads - peak) < weeks
+        shock = spans[:, near] * np.sqrt(1 - np.abs(leads[near] - peak) / weeks)
+        touched = shock.any(axis=1)
+        passing[:, touched] += (load[:, near] @ shock[touched].T) ** 2
+    return np.stack([load**2 @ spans.T**2, passing, (load @ spans.T) ** 2], axis=1)
 
 
 def calibrated(parts: Parts, outcomes: Outcomes, prior: Array) -> Array:

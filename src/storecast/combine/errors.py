@@ -11,6 +11,7 @@ from storecast.combine import covariance, ranges
 from storecast.combine.covariance import Shocks
 from storecast.combine.distribution import Demand
 from storecast.combine.ranges import Cells, Rehearsal
+from storecast.engine.lending import DOUBT
 from storecast.engine.series_state import SeriesState
 from storecast.numerics.arrays import Array, divide, fill
 from storecast.panel.hierarchy import Hierarchy
@@ -19,8 +20,13 @@ from storecast.panel.periods import Periods
 _PASSING_DAYS = 14
 _FEWEST_PASSING = 3
 _MOST_SHOCKS = 12
-_BORROWED = 0.2
-"""The doubt about the level of a series that is forecast from the history of another."""
+
+
+class Calibration(NamedTuple):
+    """What rehearsals say of all series alike."""
+
+    cells: Array
+    sums: Array
 
 
 class _Record(NamedTuple):
@@ -30,7 +36,7 @@ class _Record(NamedTuple):
     actuals: list[Array]
     own: Array
     """[series] `ranges.own_errors`."""
-    coefficients: Array
+    cells: Array
     fickle: float = 0.0
     """See `ranges.evened`."""
 
@@ -49,6 +55,10 @@ class Errors:
     statistical: Array
     forecast: Array
     """`statistical`, or what a planner made of it."""
+    shared: tuple[str, ...] | None = None
+    """The chain's `covariance.shared_levels`, if `hierarchy` is a shard's."""
+    taught: Calibration | None = None
+    """Another shard's, to go by in place of its own."""
 
     def quantiles(self, levels: Sequence[float]) -> dict[float, Array]:
         """[series, lead] for each level."""
@@ -58,9 +68,9 @@ class Errors:
     def cells(self) -> Demand:
         """[series, lead]. An override scales the whole distribution, unless there is nothing to scale."""
         basis = np.where(self.statistical == 0, self.forecast, self.statistical)
-        cells = self.around(basis).demand(self._record.coefficients)
+        cells = self.around(basis).demand((self.taught or self._record).cells)
         factor = divide(self.forecast, basis, 1.0)
-        deviation = np.hypot(cells.deviation, _BORROWED * cells.mean * np.reshape(self.state.lent, (-1, 1)))
+        deviation = np.hypot(cells.deviation, DOUBT * cells.mean * np.reshape(self.state.lent, (-1, 1)))
         return cells._replace(mean=cells.mean * factor, deviation=deviation * np.abs(factor))
 
     @property
@@ -71,14 +81,10 @@ class Errors:
     def around(self, forecast: Array) -> Cells:
         return Cells.of(self.state, forecast, self.median, self.periods.days).knowing(self._record.own)
 
-    def sums(self, groups: Array, weights: Array, spans: Array) -> Demand:
-        """[group, span]. See `Shocks.parts`."""
-        return self.shocks.parts(self.cells, groups, weights, spans).demand(self._shares)
-
     @cached_property
     def shocks(self) -> Shocks:
         passing = max(self.periods.span(_PASSING_DAYS), self.state.window.horizon // _MOST_SHOCKS)
-        return Shocks.of(self.hierarchy, max(passing, _FEWEST_PASSING))
+        return Shocks.of(self.hierarchy, max(passing, _FEWEST_PASSING), self.shared)
 
     @cached_property
     def _record(self) -> _Record:
@@ -102,8 +108,15 @@ class Errors:
             rows, [each.demand(found) for each in past], actuals, own, ranges.cautious(found, fickle), fickle
         )
 
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self._record.cells, self.shares)
+
     @cached_property
-    def _shares(self) -> Array:
+    def shares(self) -> Array:
+        """The coefficients of `Parts.demand`."""
+        if self.taught:
+            return self.taught.sums
         rows, past, actuals, *_, fickle = self._record
         prior = self.shocks.prior
         if not past:

@@ -4,28 +4,34 @@ import numpy as np
 import polars as pl
 
 from storecast.combine.blend import ModelForecast
-from storecast.combine.joint import summed
+from storecast.combine.joint import Totals, summed
 from storecast.combine.tables import with_forecasts
 from storecast.config.forecast import ForecastConfig
-from storecast.numerics.arrays import Array, group_sums
+from storecast.engine.request import Request
+from storecast.numerics.arrays import Array
 from storecast.panel.dataset import Dataset
 
 
-def totals_table(
+def total_terms(
     dataset: Dataset, predicted: ModelForecast, cells: Array, settings: ForecastConfig
-) -> pl.DataFrame:
+) -> dict[tuple[str, ...], Totals]:
     """By date: the chain, each key if there are several, and the group."""
-    hierarchy, tables = dataset.hierarchy, []
-    levels = [name for name in hierarchy.levels if hierarchy.keys.width > 1 or name == hierarchy.group]
-    for level in (None, *levels):
-        names, codes = hierarchy.by(level)
-        sums = summed(predicted, codes, cells, np.eye(cells.shape[1]), settings.quantiles)
-        quantiles = dict(zip(settings.quantiles, sums.quantiles, strict=True))
-        groups, leads = np.nonzero(wanted := group_sums(cells, codes) > 0)
-        dates = pl.Series(dataset.date_name, dataset.periods.dates(predicted.window.history + leads))
-        key = names[level].gather(groups) if level else pl.lit(None, pl.String)
-        labels = pl.select(pl.lit(level or "chain").alias("level"), key.alias("key"), dates)
-        tables.append(with_forecasts(labels, predicted, sums.forecast, quantiles, wanted))
+    hierarchy = dataset.hierarchy
+    levels = [(name,) for name in hierarchy.levels if hierarchy.keys.width > 1 or name == hierarchy.group]
+    dates = np.eye(cells.shape[1])
+    return Totals.by([(), *levels], predicted, cells, dates, settings.quantiles, {"cells": cells})
+
+
+def totals_table(request: Request, terms: dict[tuple[str, ...], Totals]) -> pl.DataFrame:
+    dataset, (window,), model, tables = request.dataset, request.windows, next(iter(request.models)), []
+    for level, totals in terms.items():
+        groups, leads = np.nonzero(wanted := totals.tally["cells"] > 0)
+        dates = pl.Series(dataset.date_name, dataset.periods.dates(window.history + leads))
+        key = totals.tally.labels.to_series().gather(groups) if level else pl.lit(None, pl.String)
+        labels = pl.select(pl.lit(level[0] if level else "chain").alias("level"), key.alias("key"), dates)
+        tables.append(
+            with_forecasts(labels, model, window, totals.tally["forecast"], totals.quantiles(), wanted)
+        )
     return pl.concat(tables)
 
 
@@ -41,4 +47,6 @@ def horizon_table(
         pl.Series(name, dataset.periods.dates(predicted.window.history + leads[wanted]))
         for name, leads in (("first_date", first), ("last_date", last))
     )
-    return with_forecasts(labels, predicted, sums.forecast, quantiles, wanted[:, None])
+    return with_forecasts(
+        labels, predicted.model, predicted.window, sums.forecast, quantiles, wanted[:, None]
+    )

@@ -30,15 +30,16 @@ def cell_labels(dataset: Dataset, series: Array, periods: Array) -> pl.DataFrame
 
 def with_forecasts(
     labels: pl.DataFrame,
-    predicted: ModelForecast,
+    model: str,
+    window: Window,
     forecast: Array,
     quantiles: Mapping[float, Array],
     cells: Array,
 ) -> pl.DataFrame:
     """`labels`, which has a row for each true cell, with the columns that all tables of forecasts share."""
     return labels.with_columns(
-        pl.lit(predicted.window.as_of).alias("as_of"),
-        pl.lit(predicted.model).alias("model"),
+        pl.lit(window.as_of).alias("as_of"),
+        pl.lit(model).alias("model"),
         pl.Series("forecast", forecast[cells]),
         *(pl.Series(quantile_column(level), values[cells]) for level, values in quantiles.items()),
     )
@@ -50,7 +51,9 @@ def forecast_labels(dataset: Dataset, window: Window, cells: Array) -> pl.DataFr
 
 
 def forecast_table(labels: pl.DataFrame, predicted: ModelForecast, cells: Array) -> pl.DataFrame:
-    table = with_forecasts(labels, predicted, predicted.forecast, predicted.quantiles, cells)
+    table = with_forecasts(
+        labels, predicted.model, predicted.window, predicted.forecast, predicted.quantiles, cells
+    )
     return table.with_columns(REASONS.gather(predicted.fallback[cells]))
 
 
@@ -75,8 +78,7 @@ def cleaned_table(dataset: Dataset, changes: Changes | None) -> pl.DataFrame:
     )
 
 
-def importance_table(dataset: Dataset, fits: Mapping[str, Iterable[Fit]]) -> pl.DataFrame:
-    """Summed over each model's fits."""
+def importance_terms(dataset: Dataset, fits: Mapping[str, Iterable[Fit]]) -> pl.DataFrame:
     keys = {key_feature(number): key for number, key in enumerate(dataset.keys.columns, 1)}
     rows = [
         (name, keys.get(feature, feature), *amounts)
@@ -84,5 +86,9 @@ def importance_table(dataset: Dataset, fits: Mapping[str, Iterable[Fit]]) -> pl.
         for fit in own
         for feature, amounts in fit.importance.items()
     ]
-    table = pl.DataFrame(rows, _IMPORTANCE, orient="row").group_by("model", "feature").sum()
-    return table.sort("model", -pl.col("gain"), "feature")
+    return pl.DataFrame(rows, _IMPORTANCE, orient="row")
+
+
+def importance_table(terms: pl.DataFrame) -> pl.DataFrame:
+    """Summed over each model's fits."""
+    return terms.group_by("model", "feature").sum().sort("model", -pl.col("gain"), "feature")

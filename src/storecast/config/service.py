@@ -42,6 +42,8 @@ class RunConfig(Section):
     """A Dask scheduler's address; without one, Dask runs on a local cluster."""
     work: Folder | None = None
     """Where fits are stored; by default `work` in the output folder."""
+    shard_size: int = Field(3_000_000, ge=100, le=500_000_000)
+    """The series-periods that one worker holds. A larger chain is divided."""
     keep_fits_days: PositiveFloat = 60
     """Fits that no run has used for this long are deleted."""
     deadline_minutes: float = Field(360, gt=0, le=525_600)

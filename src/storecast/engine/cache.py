@@ -1,13 +1,14 @@
-"""The work folder: fits kept under their keys, and the panels that one run stages for its jobs."""
+"""The work folder: fits kept under their keys, and what one run stages for its jobs."""
 
 import os
 import re
 import time
 import uuid
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Self
 
 import fsspec
@@ -25,7 +26,7 @@ _FIT = re.compile(r"[0-9a-f]{16,}\.npz(\.[0-9a-f]{32}\.partial)?")
 
 
 class FitCache:
-    """On a disk or in an object store. Staged panels are removed on exit; fits stay."""
+    """On a disk or in an object store. Staged files are removed on exit; fits stay."""
 
     def __init__(self, location: str) -> None:
         try:
@@ -52,12 +53,24 @@ class FitCache:
     def __exit__(self, *_: object) -> None:
         self._closing.close()
 
-    def panel(self, key: str) -> str:
+    def __getstate__(self) -> dict[str, object]:
+        """A worker's copy only names and looks for files."""
+        return vars(self) | {"_used": set(), "_closing": None}
+
+    def staged(self, key: str) -> str:
         return str(self._files.unstrip_protocol(f"{self._staging}/{key}.npz"))
 
     def fit(self, key: str) -> str:
-        self._used.add(f"{key}.npz")
         return str(self._files.unstrip_protocol(f"{self._root}/fits/{key}.npz"))
+
+    def keep(self, locations: Iterable[str]) -> None:
+        """These fits are in use, however old."""
+        self._used.update(PurePosixPath(location).name for location in locations)
+
+    def scratch(self) -> Path:
+        """A new folder on this machine, which goes with the staged files."""
+        within = self._staging if self._local else None
+        return Path(self._closing.enter_context(TemporaryDirectory(dir=within)))
 
     def has(self, location: str) -> bool:
         """Whether a fit is there with its checksums right. On a disk, asking marks it as used."""

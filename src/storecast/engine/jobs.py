@@ -1,10 +1,9 @@
-"""One unit of parallel work: fit one model to one batch of partitions. Paths in, a path out."""
+"""Units of parallel work. The chief one fits one model to one batch of partitions: paths in, a path out."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import ceil
-from typing import Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -15,13 +14,35 @@ from storecast.models.base import Forecaster, Learner, Prediction
 from storecast.numerics.arrays import Array
 from storecast.panel.panel import Panel
 
-POOL_CELLS = 3_000_000
 _ORDINARY = "under the ordinary plan"
-_GOLDEN = 0.6180339887
+
+
+class Work(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def doing(self) -> str:
+        """Such as "Fitting"."""
+
+    @property
+    def kind(self) -> str:
+        """Work of one kind is as far from its stated cost."""
+
+    @property
+    def cost(self) -> float: ...
+    @property
+    def holds_gil(self) -> bool: ...
+    def run(self) -> None: ...
+
+
+Map = Callable[[Sequence[Work]], None]
+"""Runs all of the work, in any order and place, and raises if any fails."""
 
 
 @dataclass(frozen=True)
 class Job:
+    doing: ClassVar[str] = "Fitting"
+
     name: str
     model: Learner
     panel: str
@@ -37,9 +58,21 @@ class Job:
     ordinary: bool = False
     """Whether a `Forecaster` also forecasts `Panel.ordinary`."""
 
+    @property
+    def kind(self) -> str:
+        return type(self.model).__module__.rpartition(".")[2]
 
-Map = Callable[[Sequence[Job]], None]
-"""Runs every job, in any order and place, and raises if one fails."""
+    @property
+    def holds_gil(self) -> bool:
+        return self.model.holds_gil
+
+    def run(self) -> None:
+        self.fitted(unpack(read_arrays(self.panel))).write(self.fit)
+
+    def fitted(self, panel: Panel) -> "Fit":
+        start = time.perf_counter()
+        fit = _fit(self, _leave_out(panel, self.model.leave_out))
+        return replace(fit, seconds=time.perf_counter() - start)
 
 
 @dataclass(frozen=True)
@@ -78,25 +111,10 @@ class Fit:
         return cls(arrays["forecast"], importance, errors, seconds, drivers, arrays.get(_ORDINARY))
 
 
-def run_job(job: Job) -> None:
-    start = time.perf_counter()
-    fit = _fit(job, _leave_out(unpack(read_arrays(job.panel)), job.model.leave_out))
-    replace(fit, seconds=time.perf_counter() - start).write(job.fit)
-
-
 def partitions(model: Learner, panel: Panel) -> Array:
     """[series] a code that is the same for series which must be fitted together."""
-    if model.partition == "pool":
-        return _pools(panel)
-    codes = {"series": np.arange(len(panel)), "group": panel.group, "all": np.zeros(len(panel), int)}
-    return codes[model.partition]
-
-
-def _pools(panel: Panel) -> Array:
-    """Pools of one size, filled group by group, in a scattered order so that each is a fair sample of the groups."""
-    count = ceil(len(panel) / max(1, POOL_CELLS // panel.width))
-    place = np.argsort(np.argsort(panel.group * _GOLDEN % 1, kind="stable"))
-    return np.asarray(place * count // len(panel))
+    codes = {"series": np.arange(len(panel)), "group": panel.group}
+    return codes.get(model.partition, np.zeros(len(panel), int))
 
 
 def _leave_out(panel: Panel, first: int | None) -> Panel:

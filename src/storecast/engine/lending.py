@@ -19,7 +19,7 @@ _PAUSE_DAYS, _RECENT_DAYS = 28, 91
 _LONGEST_CHAIN = 4
 _BESIDE_DAYS, _AFTER_DAYS = 14, 56
 """The days of own sales that weigh as much as `scale`: while the lender sells too, and once it has ended."""
-_DOUBT = 0.2
+DOUBT = 0.2
 """How far `scale` is taken to be out, which widens the range."""
 
 
@@ -122,7 +122,7 @@ def _own_level(own: Array, loan: _Loan, periods: Periods) -> tuple[Array, Array]
     prior = np.where(beside, _BESIDE_DAYS, _AFTER_DAYS) / periods.days
     expected = fill(fill(loan.sales, year_ago), recent[:, None])
     sold, due = (np.where(seen, each, 0).sum(axis=1) + prior * recent for each in (own, expected))
-    return np.maximum(divide(sold, due, 1.0), 0), _DOUBT * np.sqrt(prior / (prior + seen.sum(axis=1)))
+    return np.maximum(divide(sold, due, 1.0), 0), DOUBT * np.sqrt(prior / (prior + seen.sum(axis=1)))
 
 
 def _borrowers(dataset: Dataset, loan: _Loan, sales: Array) -> Dataset:

@@ -2,30 +2,35 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
+from itertools import product
 from math import ceil
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from storecast.engine.cache import FitCache, write_arrays
-from storecast.engine.jobs import Job, partitions
+from storecast.engine.jobs import Fit, Job, partitions
 from storecast.engine.lending import with_lifecycle
 from storecast.engine.rehearsals import rehearsals
 from storecast.engine.request import Request
 from storecast.engine.series_state import SeriesState
 from storecast.engine.staging import fit_key, pack, panel_key
-from storecast.engine.upper import upper_request
 from storecast.models.base import Blend, Forecaster, Learner, Model
+from storecast.models.baselines.seasonal_naive import SeasonalNaive
 from storecast.numerics.arrays import Array, dense_codes
-from storecast.panel.cleaning import Changes, clean
+from storecast.panel.cleaning import Changes, Cleaned, clean
 from storecast.panel.cut import Cut, Window, cut
 from storecast.panel.dataset import padded
 from storecast.panel.panel import Panel
 from storecast.panel.periods import Frequency
+
+BASELINE = " baseline"
+"""The name, which no config can give, of the model that every run is measured against."""
 
 _BATCH_SECONDS = 2.0
 _MOST_BATCHES = 24
@@ -34,8 +39,9 @@ _REHEARSAL_SECONDS = 1.0
 _REHEARSAL_SHARE = 0.03
 _REHEARSAL_SERIES = 30
 _PREDICTING = 0.15  # Of the time of a whole fit.
-_TOO_LARGE_TO_DOUBLE = 20_000_000  # Cells. Cleaning holds several copies of them.
 _AT_ONCE = 2  # Windows that are cut and cleaned side by side. Each holds a copy of the history.
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,12 @@ class NeededFit:
 class Batch:
     rows: Array
     """Its series' positions in the dataset."""
-    fit: str
+    fit: str | Fit
+    """Its location; or the fit itself, where making it took less time than handing it out would."""
+
+
+class Baseline(SeasonalNaive):
+    """It sees the sales as they are, with no gap filled."""
 
 
 def rehearsal_needs(model: Learner, windows: tuple[Window, ...], every_series: bool) -> list[NeededFit]:
@@ -78,9 +89,17 @@ class Plan:
 
     request: Request
     cache: FitCache
+    leads: bool = True
+    """Whether it rehearses for the chain. Other shards do so only for a blend that learns series by series."""
+    ordinary: bool = False
+    """Whether forecasts are also made for `Panel.ordinary`, to be reconciled."""
+    baseline: tuple[float, ...] | None = None
+    """The quantiles of the baseline, if that is wanted."""
     jobs: dict[str, Job] = field(default_factory=dict)
     """By the location of their fit."""
     batches: dict[NeededFit, list[Batch]] = field(default_factory=dict)
+    stored: set[str] = field(default_factory=set)
+    """The locations of all that it reads or makes."""
     states: dict[Window, SeriesState] = field(default_factory=dict)
     rehearsed: dict[Window, Array] = field(default_factory=dict)
     """[series, rehearsal, lead] the demand in a window's rehearsals, as its own as-of date knew it."""
@@ -88,61 +107,67 @@ class Plan:
     """The series, period and value of each cell that was filled in the last window."""
     cleaned: Changes | None = None
     """What cleaning changed in the last window, if a model asked for it."""
-    upper: "Plan | None" = None
-    """That of the sums which the forecast is reconciled with."""
-    ordinary: bool = False
-    """Whether forecasts are also made for `Panel.ordinary`, as both levels' then are."""
     _staged: set[str] = field(default_factory=set)
 
+    @property
+    def models(self) -> dict[str, Model]:
+        return self.request.models | ({} if self.baseline is None else {BASELINE: Baseline()})
+
+    def quantiles(self, name: str) -> tuple[float, ...]:
+        return (self.baseline or ()) if name == BASELINE else self.request.config.forecast.quantiles
+
     def prepare(self) -> None:
-        if self.upper is None and (sums := upper_request(self.request)):
-            self.upper = Plan(sums, self.cache, ordinary=True)
-            self.upper.prepare()
-            self.jobs |= {fit: replace(job, name=f"sums, {job.name}") for fit, job in self.upper.jobs.items()}
-        self.ordinary |= self.upper is not None
         needs = sorted(pair for pair in self._needs().items() if pair[0] not in self.states)
-        at_once = _AT_ONCE if self.request.dataset.sales.size < _TOO_LARGE_TO_DOUBLE else 1
-        with ThreadPoolExecutor(min(self.request.config.run.workers or at_once, at_once)) as threads:
-            for jobs in threads.map(lambda pair: self._prepare(*pair), needs):
-                self.jobs |= jobs
+        for jobs in side_by_side(self.request, lambda pair: self._prepare(*pair), needs):
+            self.jobs |= jobs
 
     def under(self, request: Request) -> "Plan":
         """For a request that differs only in what is planned after the sales, and so has the same rehearsals."""
         states = {window: state for window, state in self.states.items() if window not in request.windows}
-        return Plan(request, self.cache, batches=dict(self.batches), states=states, upper=self.upper)
+        return Plan(request, self.cache, self.leads, self.ordinary, batches=dict(self.batches), states=states)
+
+    def rehearsals(self, window: Window) -> tuple[Window, ...]:
+        rehearses = self.leads or any(learns == "per_series" for *_, learns in self._learners())
+        return rehearsals(self.request.dataset.periods, window) if rehearses else ()
+
+    def _learners(self) -> Iterator[tuple[str, Learner, str]]:
+        frequency = self.request.dataset.periods.frequency
+        return ((name, *each) for name, model in self.models.items() for each in learners(model, frequency))
+
+    def _needs(self) -> dict[Window, dict[NeededFit, str]]:
+        """Each with the name of a model that needs it."""
+        needs: dict[Window, dict[NeededFit, str]] = defaultdict(dict)
+        for (name, learner, learns), window in product(self._learners(), self.request.windows):
+            wanted = [NeededFit(learner, window)]
+            if learns == "per_series" or (self.leads and (self.quantiles(name) or learns != "nothing")):
+                wanted += rehearsal_needs(learner, self.rehearsals(window), learns == "per_series")
+            for need in wanted:
+                needs[need.window].setdefault(need, name)
+        return needs
 
     def _prepare(self, window: Window, needs: dict[NeededFit, str]) -> dict[str, Job]:
         known, jobs = cut(self.request.dataset, window), dict[str, Job]()
         self.states[window], borrowers = with_lifecycle(self.request.dataset, known)
         if window in self.request.windows:
             self._keep_rehearsed(known)
-        panel = self._imputed(known) if self.request.config.forecast.impute else known.panel
-        for cleans in sorted({need.model.clean for need in needs}):
-            seen, keys = self._cleaned(known, panel) if cleans and len(panel) else panel, dict[bytes, str]()
-            for need, name in needs.items():
-                if need.model.clean == cleans:
-                    self.batches[need] = list(self._batch(need, name, seen, known.rows, keys, jobs))
-        if borrowers and len(lent := borrowers.panel):
-            for need, name in needs.items():  # Last, so that they replace the series' own forecasts.
-                seen = clean(lent).panel if need.model.clean else lent
-                self.batches[need] += self._batch(need, f"{name}, new series", seen, borrowers.rows, {}, jobs)
+        imputes = self.request.config.forecast.impute
+        sources = {"": _Source(known, self._imputed(known) if imputes else known.panel)}
+        if borrowers:  # Last, so that they replace the series' own forecasts.
+            sources[", new series"] = _Source(borrowers, borrowers.panel)
+        for need, name in needs.items():
+            self.batches[need] = [
+                batch
+                for which, source in sources.items()
+                if len(source.panel)
+                for batch in self._batch(need, name + which, source, jobs)
+            ]
+        if window == self.request.windows[-1] and len(known.rows) and any(x.model.clean for x in needs):
+            cleaned = sources[""].cleaned
+            series, period = cells = np.nonzero(cleaned.causes)
+            self.cleaned = Changes(
+                known.rows[series], period, cleaned.panel.sales[cells], cleaned.causes[cells]
+            )
         return jobs
-
-    def rehearsals(self, window: Window) -> tuple[Window, ...]:
-        return rehearsals(self.request.dataset.periods, window)
-
-    def _needs(self) -> dict[Window, dict[NeededFit, str]]:
-        """Each with the name of a configured model that needs it."""
-        needs: dict[Window, dict[NeededFit, str]] = defaultdict(dict)
-        for name, model in self.request.models.items():
-            for learner, learns in learners(model, self.request.dataset.periods.frequency):
-                for window in self.request.windows:
-                    wanted = [NeededFit(learner, window)]
-                    if self.request.config.forecast.quantiles or learns != "nothing":
-                        wanted += rehearsal_needs(learner, self.rehearsals(window), learns == "per_series")
-                    for need in wanted:
-                        needs[need.window].setdefault(need, name)
-        return needs
 
     def _keep_rehearsed(self, known: Cut) -> None:
         if earlier := self.rehearsals(known.window):
@@ -158,60 +183,87 @@ class Plan:
             self.imputed = known.rows[series], period, filled[series, period]
         return replace(panel, sales=padded(filled, panel.width))
 
-    def _cleaned(self, known: Cut, panel: Panel) -> Panel:
-        cleaned = clean(panel)
-        if known.window == self.request.windows[-1]:
-            series, period = cells = np.nonzero(cleaned.causes)
-            self.cleaned = Changes(
-                known.rows[series], period, cleaned.panel.sales[cells], cleaned.causes[cells]
-            )
-        return cleaned.panel
-
-    def _batch(
-        self,
-        need: NeededFit,
-        name: str,
-        panel: Panel,
-        rows: Array,
-        keys: dict[bytes, str],
-        jobs: dict[str, Job],
-    ) -> Iterator[Batch]:
-        """`keys` remembers the parts of this panel that other models have hashed."""
-        if not len(panel):
+    def _batch(self, need: NeededFit, name: str, source: "_Source", jobs: dict[str, Job]) -> Iterator[Batch]:
+        model, panel, rows = need.model, source.panel, source.cut.rows
+        if isinstance(model, Baseline):
+            yield Batch(rows, Job(name, model, "", "", 0).fitted(source.cut.panel))
             return
-        cost = need.model.cost(panel)
-        ordinary = self.ordinary and isinstance(need.model, Forecaster) and not need.sampled
+        cost = model.cost(panel)
+        ordinary = self.ordinary and isinstance(model, Forecaster) and not need.sampled
         parts = _parts(need, panel, cost, self._lots[rows])
         for number, part in enumerate(parts, 1):
-            packed = lru_cache(partial(_packed, panel, part))
-            if (mark := part.tobytes()) not in keys:
-                keys[mark] = panel_key(packed())
-            fit = self.cache.fit(fit_key(keys[mark] + " ordinary" * ordinary, need.model))
-            staged = self.cache.panel(keys[mark])
+            key = source.key(part, model.clean)
+            fit, staged = self.cache.fit(fit_key(key + " ordinary" * ordinary, model)), self.cache.staged(key)
+            self.stored.add(fit)
             if fit not in jobs and not self.cache.has(fit):
                 if staged not in self._staged:
-                    write_arrays(staged, packed())
+                    write_arrays(staged, _packed(source.cleaned.panel if model.clean else panel, part))
                     self._staged.add(staged)
                 place = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
                 title = f"{name} as of {need.window.as_of}{place}"
-                job = Job(title, need.model, staged, fit, cost * len(part) / len(panel), ordinary=ordinary)
-                jobs[fit] = self._resumable(job, need, panel, part)
+                job = Job(title, model, staged, fit, cost * len(part) / len(panel), ordinary=ordinary)
+                jobs[fit] = self._resumable(job, need, source, part)
             yield Batch(rows[part], fit)
 
-    def _resumable(self, job: Job, need: NeededFit, panel: Panel, part: Array) -> Job:
+    def _resumable(self, job: Job, need: NeededFit, source: "_Source", part: Array) -> Job:
         """A forecast may be asked for again under another plan, so its model keeps what it learned of the past."""
+        panel = source.panel
         replanned = self.request.windows == (need.window,) and (panel.known or not panel.open.all())
         if not (replanned and isinstance(job.model, Forecaster)):
             return job
-        state = self.cache.fit(fit_key(panel_key(_packed(panel.without_plan(), part)), job.model))
+        state = self.cache.fit(
+            fit_key(_Source(source.cut, panel.without_plan()).key(part, job.model.clean), job.model)
+        )
         learned = self.cache.has(state)
         return replace(job, state=state, learned=learned, cost=job.cost * (_PREDICTING if learned else 1))
 
     @cached_property
     def _lots(self) -> Array:
-        """[series] a random draw that depends on the keys alone, so that samples agree between runs."""
-        names = self.request.dataset.keys.select(pl.concat_str(pl.all(), separator="\n")).to_series()
-        return np.array([zlib.crc32(name.encode()) for name in names])
+        return lots(self.request.dataset.keys)
+
+
+class _Source:
+    """A panel that batches are taken from. It is cleaned only once a fit of it is found to be missing."""
+
+    def __init__(self, cut: Cut, panel: Panel) -> None:
+        self.cut, self.panel = cut, panel
+        self._cleaned: Cleaned | None = None
+        self._keys: dict[bytes, str] = {}
+
+    @property
+    def cleaned(self) -> Cleaned:
+        self._cleaned = self._cleaned or clean(self.panel)
+        return self._cleaned
+
+    def key(self, part: Array, cleaned: bool) -> str:
+        """What cleaning does to a series depends on all the others."""
+        if cleaned:
+            whole = self.key(np.arange(len(self.panel)), False)
+            return panel_key({"cleaned": np.array(whole), "rows": part})
+        if (mark := part.tobytes()) not in self._keys:
+            self._keys[mark] = panel_key(_packed(self.panel, part))
+        return self._keys[mark]
+
+
+def side_by_side(request: Request, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """For the steps of a window that stay in a shard's own process."""
+    with ThreadPoolExecutor(min(request.config.run.workers or _AT_ONCE, _AT_ONCE)) as threads:
+        return list(threads.map(work, items))
+
+
+def lots(labels: pl.DataFrame) -> Array:
+    """[row] a random draw that depends on its labels alone, so that samples agree between runs."""
+    names = labels.select(pl.concat_str(pl.all().fill_null(""), separator="\n")).to_series()
+    return np.array([zlib.crc32(name.encode()) for name in names])
+
+
+def split(rows: Array, partition: Array, count: int, weights: Array | None = None) -> list[Array]:
+    """`rows` in up to `count` batches of about one size, with no partition divided."""
+    codes = dense_codes(partition)
+    sizes = np.bincount(codes, weights).astype(int)
+    before = np.minimum(np.cumsum(sizes) - sizes, max(sizes.sum(), 1) - 1)
+    batch = (before * max(count, 1) // max(sizes.sum(), 1))[codes]
+    return [rows[batch == number] for number in np.unique(batch)]
 
 
 def _packed(panel: Panel, part: Array) -> dict[str, Array]:
@@ -219,21 +271,11 @@ def _packed(panel: Panel, part: Array) -> dict[str, Array]:
 
 
 def _parts(need: NeededFit, panel: Panel, cost: float, lots: Array) -> list[Array]:
-    """The rows of each batch. A costly rehearsal takes only the first pool, or the series with the lowest `lots`."""
+    """The rows of each batch. A costly rehearsal takes only the series with the lowest `lots`."""
     chosen, codes = np.arange(len(panel)), partitions(need.model, panel)
-    if need.model.partition == "pool":
-        return _split(chosen, codes, len(panel))[: 1 if need.sampled else None]
     if need.sampled and need.model.partition == "series":
         share = max(_REHEARSAL_SECONDS / max(cost, 1e-9), _REHEARSAL_SHARE, _REHEARSAL_SERIES / len(panel))
         chosen = np.sort(np.argsort(lots, kind="stable")[: ceil(min(share, 1) * len(panel))])
     share = len(chosen) / len(panel)
     count = max(min(cost * share / _BATCH_SECONDS, _MOST_BATCHES), panel.sales.size * share / _BATCH_CELLS)
-    return _split(chosen, codes[chosen], ceil(count))
-
-
-def _split(rows: Array, partition: Array, count: int) -> list[Array]:
-    """`rows` in up to `count` batches of about one size, with no partition divided."""
-    codes = dense_codes(partition)
-    sizes = np.bincount(codes)
-    batch = ((np.cumsum(sizes) - sizes) * max(count, 1) // len(rows))[codes]
-    return [rows[batch == number] for number in np.unique(batch)]
+    return split(chosen, codes[chosen], ceil(count))

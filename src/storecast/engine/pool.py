@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from storecast.config.service import ONE_NATIVE_THREAD, RunConfig
 from storecast.engine.cluster import scheduler_address
-from storecast.engine.jobs import Job, run_job
+from storecast.engine.jobs import Work
 from storecast.engine.progress import Progress
 from storecast.errors import RunError
 from storecast.lifetime import follow_parent
@@ -22,12 +22,12 @@ _START_UP = 2.0  # Rough seconds for a new process to import a model's libraries
 _ATTEMPTS = 3
 
 
-def fit(job: Job) -> float:
+def fit(job: Work) -> float:
     """Run `job` here, on one native thread, and return its seconds."""
     start = time.perf_counter()
     # Set for every job: OpenMP's limit is a thread's own, and earlier jobs may have loaded more libraries.
     threadpool_limits(1)
-    run_job(job)
+    job.run()
     return time.perf_counter() - start
 
 
@@ -58,20 +58,20 @@ class Pool:
         self._closed = True
         self._closing.close()
 
-    def expect(self, jobs: Sequence[Job]) -> None:
+    def expect(self, jobs: Sequence[Work]) -> None:
         """Decide whether processes would repay their start-up on `jobs`."""
-        serial = sum(job.cost for job in jobs if job.model.holds_gil)
+        serial = sum(job.cost for job in jobs if job.holds_gil)
         self._spawning |= serial * (1 - 1 / self.workers) > _START_UP
 
-    def run(self, job: Job) -> float:
+    def run(self, job: Work) -> float:
         """Run one job to its end and return its seconds. Up to `workers` threads may call this at once."""
         if self.dask:
             return float(self.dask.submit(fit, job, pure=False).result())
-        if self._runner == "processes" or (self._runner == "auto" and self._spawning and job.model.holds_gil):
+        if self._runner == "processes" or (self._runner == "auto" and self._spawning and job.holds_gil):
             return self._run_apart(job)
         return fit(job)
 
-    def map(self, jobs: Sequence[Job]) -> None:
+    def map(self, jobs: Sequence[Work]) -> None:
         self.expect(jobs)
         threads = ThreadPoolExecutor(self.workers)
         try:
@@ -83,7 +83,7 @@ class Pool:
             # A native call cannot be interrupted, so Ctrl-C must not wait for one.
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _run_apart(self, job: Job) -> float:
+    def _run_apart(self, job: Work) -> float:
         # One executor a process, since a killed worker fails all the jobs of its executor.
         for _ in range(_ATTEMPTS):
             process = self._process()

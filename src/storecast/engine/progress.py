@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
-from storecast.engine.jobs import Job
+from storecast.engine.jobs import Work
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +27,18 @@ class Progress:
     The estimate starts from the jobs' own costs, and is corrected for each kind of model as its jobs finish.
     """
 
-    def __init__(self, jobs: Sequence[Job], workers: int) -> None:
+    def __init__(self, jobs: Sequence[Work], workers: int) -> None:
         self._count, self._workers, self._finished = len(jobs), workers, 0
         self._planned: dict[str, float] = defaultdict(float)
         self._done: dict[str, tuple[float, float]] = {}
         for job in jobs:
-            self._planned[_kind(job)] += job.cost
+            self._planned[job.kind] += job.cost
+        self._doing = jobs[0].doing if jobs else ""
         self._start = time.monotonic()
         self._over = threading.Event()
         console, columns = (
             Console(stderr=True),
-            ("Fitting", BarColumn(), MofNCompleteColumn(), "{task.description}"),
+            (self._doing, BarColumn(), MofNCompleteColumn(), "{task.description}"),
         )
         drawn = sys.stderr.isatty() and console.is_interactive and log.isEnabledFor(logging.INFO)
         self._bar = Bar(*columns, TimeElapsedColumn(), console=console, transient=True, disable=not drawn)
@@ -45,7 +46,7 @@ class Progress:
 
     def __enter__(self) -> Self:
         if self._count:
-            self._tell(f"Fitting {self._count} jobs, {self._workers} at a time")
+            self._tell(f"{self._doing} {self._count} jobs, {self._workers} at a time")
             self._bar.start()
             # The context tells Prefect's log handler which run the lines belong to.
             threading.Thread(target=copy_context().run, args=(self._tick,), daemon=True).start()
@@ -55,9 +56,9 @@ class Progress:
         self._over.set()
         self._bar.live.stop()
 
-    def finish(self, job: Job, seconds: float) -> None:
-        cost, spent = self._done.get(_kind(job), (0.0, 0.0))
-        self._done[_kind(job)] = (cost + job.cost, spent + seconds)
+    def finish(self, job: Work, seconds: float) -> None:
+        cost, spent = self._done.get(job.kind, (0.0, 0.0))
+        self._done[job.kind] = (cost + job.cost, spent + seconds)
         self._finished += 1
         self._bar.update(self._task, advance=1, description=self._to_go())
 
@@ -94,7 +95,3 @@ def _duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
-
-
-def _kind(job: Job) -> str:
-    return type(job.model).__module__.rpartition(".")[2]

@@ -8,7 +8,7 @@ import numpy as np
 
 from storecast.config.metrics import HOLIDAY_WEIGHT, METRICS
 from storecast.errors import RunError
-from storecast.numerics.arrays import Array, divide, fill, group_sums, known_mean
+from storecast.numerics.arrays import Array, divide, fill, known_mean
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,18 @@ class Scorecard:
     def __add__(self, other: "Scorecard") -> "Scorecard":
         return Scorecard(_pooled(self.by_series, other.by_series), _pooled(self.by_lead, other.by_lead))
 
+    def totals(self) -> Sums:
+        return {name: sums.sum() for name, sums in self.by_series.items()}
+
     def overall(self) -> dict[str, float]:
         """NaN for a metric with no cells to score."""
-        totals = {name: sums.sum() for name, sums in self.by_series.items()}
-        return {name: float(value) for name, value in _metrics(totals).items()}
+        return {name: float(value) for name, value in metrics_of(self.totals()).items()}
 
     def per_series(self) -> Sums:
-        return _metrics(self.by_series)
-
-    def per_group(self, codes: Array) -> Sums:
-        return _metrics({name: group_sums(sums, codes) for name, sums in self.by_series.items()})
+        return metrics_of(self.by_series)
 
     def per_lead(self) -> Sums:
-        return _metrics(self.by_lead)
+        return metrics_of(self.by_lead)
 
 
 def score(truth: Truth, forecast: Array, quantiles: Mapping[float, Array] | None = None) -> Scorecard:
@@ -122,7 +121,7 @@ def _range_terms(actual: Array, quantiles: Mapping[float, Array], scored: Array,
     return terms
 
 
-def _metrics(sums: Sums) -> Sums:
+def metrics_of(sums: Sums) -> Sums:
     values = {}
     for name, metric in METRICS.items():
         top, bottom = metric.ratio

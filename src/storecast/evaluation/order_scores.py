@@ -1,6 +1,6 @@
 """The service that a backtest's order-up-to levels would have given, and the stock that it took."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -65,11 +65,11 @@ def order_terms(
     return pl.concat(tables)
 
 
-def order_scores(terms: Sequence[pl.DataFrame]) -> dict[str, pl.DataFrame]:
+def order_scores(folds: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:
     """Pooled over the folds; empty if no series could be scored."""
     count = pl.sum("count")
     scores = (
-        pl.concat(terms)
+        pl.concat(terms.group_by("model", "asked", maintain_order=True).sum() for terms in folds)
         .filter(pl.col("count") > 0)
         .group_by("model", "asked", maintain_order=True)
         .agg(

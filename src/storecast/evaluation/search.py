@@ -2,28 +2,18 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from math import prod
 from typing import Any, Self
 
-import numpy as np
-import polars as pl
-
 from storecast.config import Config
 from storecast.config.file import toml_value
 from storecast.config.metrics import METRICS
-from storecast.engine.cache import FitCache
-from storecast.engine.jobs import Fit, Map
-from storecast.engine.plan import NeededFit, Plan
-from storecast.engine.request import Request
 from storecast.errors import InputError
 from storecast.models.base import Learner
 from storecast.models.own.loading import names_code
 from storecast.models.registry import build_model
-from storecast.models.shuffled import Shuffled
-from storecast.panel.cut import Window
-from storecast.panel.dataset import padded
 
 MAX_CANDIDATES = 100
 
@@ -72,29 +62,3 @@ class Search:
         return "\n".join(
             [f"[models.{key}]", *(f"{k} = {toml_value(v)}" for k, v in self.candidates[name].items())]
         )
-
-
-def shuffled_errors(request: Request, folds: int, cache: FitCache, map_jobs: Map) -> pl.DataFrame:
-    """The keys, `model` and `value`: each series' RMSE in shuffled folds of its whole history."""
-    dataset, length = request.dataset, request.dataset.length
-    if dataset.open is not None:
-        # The answer comes back in the first period ahead, which must therefore be open.
-        dataset = replace(dataset, open=padded(dataset.open[:, :length], length + 1, 1))
-    models = {
-        name: Shuffled(model=m, folds=folds) for name, m in request.models.items() if isinstance(m, Learner)
-    }
-    settings = request.config.forecast.model_copy(update={"quantiles": (), "impute": False})
-    window = Window(length, 1, dataset.last_day)
-    config = request.config.model_copy(update={"forecast": settings})
-    plan = Plan(Request(config, dataset, dict(models), (window,)), cache)
-    plan.prepare()
-    map_jobs(list(plan.jobs.values()))
-    tables = []
-    for name, model in models.items():
-        errors = np.full(len(dataset.keys), np.nan)
-        for batch in plan.batches[NeededFit(model, window)]:
-            errors[batch.rows] = Fit.read(batch.fit).forecast[:, 0]
-        tables.append(
-            dataset.keys.with_columns(model=pl.lit(name), value=pl.Series(errors, nan_to_null=True))
-        )
-    return pl.concat(tables)

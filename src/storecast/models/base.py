@@ -13,7 +13,7 @@ from storecast.panel.panel import Panel
 from storecast.panel.periods import Frequency
 
 Partition = Literal["series", "group", "pool", "all"]
-"""A pool is all the series or, where they are too many for one worker's memory, a share with few groups."""
+"""A pool is all the series of a shard, whereas `all` keeps a chain from being divided into shards."""
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ class Manifest(BaseModel):
     inputs: dict[str, str] = Field(default_factory=dict)
     versions: dict[str, str] = Field(default_factory=_versions)
     jobs: dict[str, int] = Field(default_factory=dict)
+    shards: int = 1
     timings: dict[str, float] = Field(default_factory=dict)
     fit_seconds: dict[str, float] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()

@@ -74,28 +74,39 @@ def with_overrides(dataset: Dataset, sheet: PlanSheet, span: range) -> tuple[Dat
     return replace(dataset, overrides=claims), Account(scope, past, effect)
 
 
+def claim_sums(dataset: Dataset, window: Window, statistical: Array, allowed: Array) -> pl.DataFrame:
+    """What each row of the file covers of these series. A total is spread by the sums over all shards."""
+    claims, at = _claims(dataset, window)
+    room = allowed[at] * claims["covered"].to_numpy()
+    claims = claims.with_columns(room=room, size=np.abs(statistical[at]) * room)
+    present = pl.col("series").n_unique() / pl.first("count")
+    return claims.group_by("row").agg(pl.sum("room", "size", "portion"), present=present)
+
+
+def _claims(dataset: Dataset, window: Window) -> tuple[pl.DataFrame, tuple[Array, Array]]:
+    """Those on the horizon, and their cells."""
+    assert dataset.overrides is not None
+    claims = dataset.overrides.filter(pl.col("period").is_between(window.history, window.width - 1))
+    series = positions(claims["series"].struct.unnest(), dataset.keys)
+    claims = claims.with_columns(series=series, lead=pl.col("period") - window.history).filter(series >= 0)
+    return claims, (claims["series"].to_numpy(), claims["lead"].to_numpy())
+
+
 def overridden(
-    dataset: Dataset, window: Window, statistical: Array, allowed: Array
+    dataset: Dataset, window: Window, statistical: Array, allowed: Array, claimed: pl.DataFrame
 ) -> tuple[Array, pl.DataFrame]:
     """The final [series, horizon] forecast, in which only the cells `allowed` change; and the changes made.
 
     A total is spread over all of its row's cells, and a narrower row then replaces its part, so that the
     narrower one moves no other cell. Of a total whose dates pass the horizon's, the share of its days counts.
     """
-    assert dataset.overrides is not None
-    claims = dataset.overrides.filter(pl.col("period").is_between(window.history, window.width - 1))
-    series = positions(claims["series"].struct.unnest(), dataset.keys)
-    claims = claims.with_columns(series=series, lead=pl.col("period") - window.history).filter(series >= 0)
-    row, covered, share = (claims[name].to_numpy() for name in ("row", "covered", "share"))
-    at = claims["series"].to_numpy(), claims["lead"].to_numpy()
-
-    def by_row(values: Array) -> Array:
-        return np.asarray(np.bincount(row, values)[row])
-
-    before, room = statistical[at], allowed[at] * covered
-    weight = np.where(by_row(np.abs(before) * room) > 0, np.abs(before) * room, room)
-    present = claims.select(pl.col("series").n_unique().over("row") / pl.col("count")).to_series().to_numpy()
-    part = divide(weight, by_row(weight) * covered, 0.0) * fill(by_row(claims["portion"].to_numpy()), present)
+    claims, at = _claims(dataset, window)
+    whole = claims[["row"]].join(claimed.group_by("row").sum(), on="row", how="left", maintain_order="left")
+    room, size, portion, present = (whole[name].to_numpy() for name in ("room", "size", "portion", "present"))
+    before, share = statistical[at], claims["share"].to_numpy()
+    part = np.where(size > 0, divide(np.abs(before), size, 0.0), divide(1, room, 0.0)) * fill(
+        portion, present
+    )
     change, add, total = (claims[name].to_numpy() for name in ("change", "add", "set"))
     final = statistical.astype(np.float64)
     np.add.at(final, at, share * allowed[at] * fill(before * change, fill(add * part, total * part - before)))

@@ -23,12 +23,10 @@ from storecast.output.published import Published
 from storecast.output.saved_run import SavedRun, write_tables
 from storecast.output.sinks import send
 from storecast.report.flags import drawn_flags
-from storecast.runs.baseline import baseline
 from storecast.runs.compute import RunTables, run_backtest, run_forecast
 from storecast.runs.gate.check import Check, GateError, checks_table
 from storecast.runs.gate.forecast import forecast_checks
 from storecast.runs.spec import Run
-from storecast.runs.sums import Tables
 
 if TYPE_CHECKING:
     from storecast.report.page import Report
@@ -40,7 +38,8 @@ log = logging.getLogger(__name__)
 class Publication:
     path: Path
     manifest: Manifest
-    tables: Tables
+    tables: dict[str, pl.DataFrame]
+    """Without the long ones of a chain in shards."""
     report: "Report | None"
     withheld: str | None
     """Why the run was saved but not published, if it was not."""
@@ -49,9 +48,9 @@ class Publication:
 def run_plainly(run: Run) -> Publication:
     """Without Prefect."""
     settings = run.spec.config.run
-    with deadline(settings.deadline_minutes):
+    with deadline(settings.deadline_minutes), fit_cache(run.spec.config) as cache:
         with Pool(settings) as pool:
-            result = compute(run, pool.map)
+            result = compute(run, cache, pool.map)
         return publish(run, result)
 
 
@@ -64,17 +63,16 @@ def fit_cache(config: Config) -> Iterator[FitCache]:
         cache.clear_unused_fits(config.run.keep_fits_days)
 
 
-def compute(run: Run, map_jobs: Map) -> RunTables:
+def compute(run: Run, cache: FitCache, map_jobs: Map) -> RunTables:
+    """`cache` must stay open until the result is published."""
     start, fitted = time.perf_counter(), run_backtest if run.spec.kind == "backtest" else run_forecast
-    with fit_cache(run.spec.config) as cache:
-        try:
-            result = fitted(run.request, cache, map_jobs)
-        except RunError as error:
-            # The fault in the data is the likely cause.
-            if run.refused(run.checks):
-                raise GateError(run.checks) from error
-            raise
-        result.tables["baseline"] = baseline(run.request, result.tables, cache)
+    try:
+        result = fitted(run.request, cache, map_jobs, baseline=True)
+    except RunError as error:
+        # The fault in the data is the likely cause.
+        if run.refused(run.checks):
+            raise GateError(run.checks) from error
+        raise
     run.timings["compute"] = time.perf_counter() - start
     return result
 
@@ -85,15 +83,16 @@ def publish(run: Run, result: RunTables) -> Publication:
     dataset = run.request.dataset
     with folder.locked():
         published = Published(folder, layout(run.request.config, dataset))
-        tables, checks, previous = dict(result.tables), run.checks, None
+        write_tables(result.tables, draft := folder.draft())
+        held = {name: table for name, table in result.tables.items() if isinstance(table, pl.DataFrame)}
+        record, checks, previous = dict[str, pl.DataFrame](), run.checks, None
         if spec.kind == "forecast":
-            checks = [*checks, *forecast_checks(run, tables["forecasts"].lazy(), published)]
-            tables |= track_record(run.request, published)
+            checks = [*checks, *forecast_checks(run, SavedRun(draft, held).scan("forecasts"), published)]
+            record = track_record(run.request, published)
             previous = published.before(run.as_of)
-        tables["checks"] = checks_table(checks)
-        saved = SavedRun(draft := folder.draft(), tables)
+        write_tables(record := record | {"checks": checks_table(checks)}, draft)
+        saved = SavedRun(draft, tables := held | record)
         saved.manifest, saved.dataset = (manifest := _manifest(run, result, checks)), dataset
-        write_tables(tables, draft)
         write_tables(history_tables(dataset, manifest, drawn_flags(spec.config, dataset)), draft)
         report, warnings = _report(saved, previous)
         manifest.timings["publish"] = time.perf_counter() - start
@@ -143,6 +142,7 @@ def _manifest(run: Run, result: RunTables, checks: list[Check]) -> Manifest:
         override=run.spec.override,
         stores=tuple(run.spec.stores),
         jobs={"fitted": result.fitted, "reused": result.reused},
+        shards=result.shards,
         timings=run.timings,
         fit_seconds=result.seconds,
     )

@@ -41,7 +41,7 @@ class Lightgbm(Learner):
 
     @property
     def partition(self) -> Partition:
-        return "all"
+        return "pool"
 
     def cost(self, panel: Panel) -> float:
         return 2e-7 * panel.sales.size + self.rounds * (3e-4 + 1e-7 * min(self.rows, panel.past.size))

@@ -4,41 +4,47 @@ import numpy as np
 import polars as pl
 
 from storecast.combine.blend import ModelForecast
-from storecast.combine.joint import summed
+from storecast.combine.joint import Totals
 from storecast.combine.tables import with_forecasts
 from storecast.config import Config
-from storecast.numerics.arrays import Array, fill, group_sums
+from storecast.engine.request import Request
+from storecast.numerics.arrays import Array, fill
 from storecast.panel.blanks import Blanks
 from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset, padded
 from storecast.planning.budget.calendar import spans_of
-from storecast.planning.budget.levels import BLANK, level_name, levels_of
+from storecast.planning.budget.levels import BLANK, Level, level_name, levels_of
+
+_BESIDE = ("revenue", "last_year", "last_year_revenue")
 
 
-def rollups_table(dataset: Dataset, predicted: ModelForecast, cells: Array, config: Config) -> pl.DataFrame:
+def rollup_terms(
+    dataset: Dataset, predicted: ModelForecast, cells: Array, config: Config
+) -> dict[Level, Totals]:
+    shares = spans_of(dataset, predicted.window, config.totals.calendar).shares
+    beside = _beside(dataset, predicted, cells, shares) | {"cells": cells.sum(axis=1, keepdims=True)}
+    return Totals.by(
+        levels_of(config, dataset.hierarchy), predicted, cells, shares, config.forecast.quantiles, beside
+    )
+
+
+def rollups_table(request: Request, terms: dict[Level, Totals]) -> pl.DataFrame:
     """A group that has a forecast has a row for every period."""
-    spans, hierarchy = spans_of(dataset, predicted.window, config.totals.calendar), dataset.hierarchy
-    beside = _beside(dataset, predicted, cells, spans.shares)
-    levels, asked, tables = levels_of(config, hierarchy), config.forecast.quantiles, []
-    for level in levels:
-        names, codes = hierarchy.by(*level)
-        sums = summed(predicted, codes, cells, spans.shares, asked)
-        wanted = np.broadcast_to(group_sums(cells, codes).sum(axis=1)[:, None] > 0, sums.forecast.shape)
-        groups, periods = np.nonzero(wanted)
+    (window,), model, tables = request.windows, next(iter(request.models)), []
+    spans = spans_of(request.dataset, window, request.config.totals.calendar)
+    for level, totals in terms.items():
+        sums = totals.tally
+        groups, periods = np.nonzero(wanted := np.broadcast_to(sums["cells"] > 0, sums["forecast"].shape))
         labels = spans.labels[periods].with_columns(
             pl.lit(level_name(level)).alias("level"),
-            *(name.fill_null(BLANK).gather(groups) for name in names),
+            *(name.fill_null(BLANK).gather(groups) for name in sums.labels),
         )
-        table = with_forecasts(
-            labels, predicted, sums.forecast, dict(zip(asked, sums.quantiles, strict=True)), wanted
+        table = with_forecasts(labels, model, window, sums["forecast"], totals.quantiles(), wanted)
+        beside = (
+            pl.Series(name, sums[name][wanted], nan_to_null=True) for name in _BESIDE if name in sums.sums
         )
-        tables.append(
-            table.with_columns(
-                pl.Series(name, group_sums(values, codes)[wanted], nan_to_null=True)
-                for name, values in beside.items()
-            )
-        )
-    leading = ["level", *dict.fromkeys(name for level in levels for name in level)]
+        tables.append(table.with_columns(beside))
+    leading = ["level", *dict.fromkeys(name for level in terms for name in level)]
     table = pl.concat(tables, how="diagonal")
     return table[[*leading, *(name for name in table.columns if name not in leading)]]
 

@@ -31,5 +31,15 @@ def test_a_packed_matrix_is_indexed_like_the_plain_one(monkeypatch, kind, seed):
     np.testing.assert_array_equal(matrix.take(rows) == 0, plain[rows] == 0)
 
 
+def test_equal_rows_are_stored_once(monkeypatch):
+    monkeypatch.setattr(packed, "PART_CELLS", 200)
+    rng = np.random.default_rng(0)
+    plain = rng.random((5, 40), np.float32)[rng.integers(5, size=60)]
+    matrix = built(*plain.shape, plain.__getitem__)
+    assert matrix.values.size == matrix.take(np.arange(59, 0, -1)).values.size == 5 * 40
+    np.testing.assert_array_equal(matrix[:], plain)
+    np.testing.assert_array_equal(matrix[np.array([7, 7, 2])], plain[[7, 7, 2]])
+
+
 def test_a_matrix_of_one_part_stays_plain():
     assert type(built(3, 4, np.ones((3, 4)).__getitem__)) is np.ndarray

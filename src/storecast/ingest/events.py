@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 from typing import get_args
 
 import numpy as np
@@ -21,7 +22,7 @@ from storecast.reading.rows import Rows, column_dates
 from storecast.reading.text.dates import NO_DAY
 
 _LONGEST = 366
-Holidays = set[tuple[str, date]]
+Holidays = frozenset[tuple[str, date]]
 
 
 def public_holidays(
@@ -41,15 +42,6 @@ def public_holidays(
             f"[data] country = {quoted(config.country)} has no calendar. "
             'Use its two-letter code, such as "US", "DE" or "GB-ENG".'
         ) from None
-
-    def days_off(subdivision: str | None) -> Holidays:
-        calendar = holidays.country_holidays(country, subdivision, years, language="en_US")
-        # A lunar holiday is "estimated" until it is announced, and must keep one name.
-        return {
-            (re.sub(r" \(estimated\)|, estimated", "", name), day)
-            for day in calendar
-            for name in calendar.get_list(day)
-        }
 
     codes = {folded(name): code for name, code in nation.subdivisions_aliases.items()}
     codes |= {folded(prefix + code): code for code in nation.subdivisions for prefix in ("", f"{country}-")}
@@ -72,11 +64,11 @@ def public_holidays(
         region: [codes.get(folded(place)) for place in places] or [None] for region, places in named.items()
     }
     found = found or {"": [None]}
-    calendars = {code: days_off(code) for code in set().union(*found.values())}
+    calendars = {code: _days_off(country, code, years) for code in set().union(*found.values())}
     if None in calendars and part:
-        calendars[None] = days_off(codes[folded(part)])
+        calendars[None] = _days_off(country, codes[folded(part)], years)
     elif None in calendars:
-        calendars[None] |= _mostly_kept([days_off(code) for code in nation.subdivisions], calendars[None])
+        calendars[None] |= _mostly_kept(country, nation.subdivisions, years)
     local = {region: set().union(*(calendars[code] for code in each)) for region, each in found.items()}
     everywhere = set.intersection(*local.values())
     rows: list[tuple[str, date, str | None]] = [(*holiday, None) for holiday in everywhere]
@@ -84,6 +76,25 @@ def public_holidays(
     return pl.DataFrame(rows, EVENT_SCHEMA, orient="row")
 
 
+@cache
+def _days_off(country: str, subdivision: str | None, years: range) -> Holidays:
+    calendar = _calendar(country, subdivision, years)
+    return frozenset((name, day) for day, names in calendar.items() for name in _names(names))
+
+
+def _calendar(country: str, subdivision: str | None, years: range) -> dict[date, str]:
+    import holidays
+
+    return dict(holidays.country_holidays(country, subdivision, years, language="en_US").items())
+
+
+@cache
+def _names(joined: str) -> list[str]:
+    """A lunar holiday is "estimated" until it is announced, and must keep one name."""
+    return re.sub(r" \(estimated\)|, estimated", "", joined).split("; ")
+
+
+@cache
 def easter_of(country: str, years: range) -> Easter | None:
     """The reckoning that most of the country's Easter days follow, also those that are not days off."""
     import holidays
@@ -104,13 +115,18 @@ def _near(years: range) -> dict[Easter, Array]:
     return {name: easters(name, years)[:, None] + offsets for name in get_args(Easter)}
 
 
-def _mostly_kept(calendars: Sequence[Holidays], national: Holidays) -> Holidays:
-    """The other days that over half of the calendars have, each under its commonest name."""
-    kept = Counter(day for calendar in calendars for day in {day for _, day in calendar})
-    names = Counter(holiday for calendar in calendars for holiday in calendar)
-    others = {day for day, count in kept.items() if 2 * count > len(calendars)} - {day for _, day in national}
+@cache
+def _mostly_kept(country: str, subdivisions: tuple[str, ...], years: range) -> Holidays:
+    """The days beside the national ones that over half of the subdivisions keep, each under its commonest name."""
+    national = {day for _, day in _days_off(country, None, years)}
+    names, kept = Counter[tuple[str, date]](), Counter[date]()
+    for code in subdivisions:
+        calendar = _calendar(country, code, years)
+        own = calendar.keys() - national
+        kept.update(own)
+        names.update((name, day) for day in own for name in set(_names(calendar[day])))
     commonest = {day: name for name, day in sorted(names, key=lambda holiday: (names[holiday], holiday))}
-    return {(commonest[day], day) for day in others}
+    return frozenset((commonest[day], day) for day, count in kept.items() if 2 * count > len(subdivisions))
 
 
 def event_columns(config: DataConfig) -> Wanted:

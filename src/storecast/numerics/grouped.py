@@ -32,6 +32,14 @@ def tally(codes: Array, count: int, first: int = 0) -> Array:
     return counts
 
 
+def appended(held: Array, count: int, values: Array) -> Array:
+    """The first `count` of `held` and then `values`, in place if its type holds them. `held` must have no views."""
+    held = held.astype(np.promote_types(held.dtype, values.dtype), copy=False)
+    held.resize(count + len(values), refcheck=False)
+    held[count:] = values
+    return held
+
+
 def spans(starts: Array, lengths: Array) -> Array:
     """The positions in each span, one span after another."""
     ends = np.cumsum(lengths, dtype=starts.dtype)

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import appended
 
 _CODES = (np.uint8, np.uint16)
 _WHOLE = (np.int8, np.int16, np.int32)
@@ -81,10 +82,7 @@ class _Stretch:
         return column.cast(pl.Series(dtype=coded).to_physical().dtype).cat.to(coded)
 
     def _put(self, arrays: dict[str, Array], name: str, values: Array) -> None:
-        held = arrays.get(name, np.zeros(0, values.dtype))
-        arrays[name] = held = held.astype(np.promote_types(held.dtype, values.dtype), copy=False)
-        held.resize(self.height + len(values), refcheck=False)
-        held[self.height :] = values
+        arrays[name] = appended(arrays.get(name, np.zeros(0, values.dtype)), self.height, values)
 
 
 def _narrowed(stored: pl.Series, kind: pl.DataType) -> Array:

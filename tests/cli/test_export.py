@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 
 from benchmarks.measure import ROOT
 from storecast.cli import main
+from storecast.numerics import packed
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 
 IDS = {"001": "007", "002": "=1+1", "003": "{=2*3}", "004": "Köln", "005": "-5", "006": "@SUM(A1)"}
@@ -39,6 +40,18 @@ def test_a_csv_disarms_formulas_and_keeps_every_other_id(chain, tmp_path):
     stores = pl.read_csv(tmp_path / "plan.csv", infer_schema=False)["store"]
     assert set(stores) == {"007", "'=1+1", "{=2*3}", "Köln", "-5", "'@SUM(A1)"}
     assert (tmp_path / "plan.csv").read_text().startswith('\ufeff"store"')
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_table_of_many_batches_is_exported_as_one(chain, tmp_path, monkeypatch, kind):
+    whole, batched = tmp_path / f"whole.{kind}", tmp_path / f"batched.{kind}"
+    chain.run("export", "forecasts", whole)
+    monkeypatch.setattr(packed, "PART_CELLS", 100)
+    assert "48 rows" in chain.run("export", "forecasts", batched)
+    if kind == "csv":
+        assert batched.read_bytes() == whole.read_bytes()
+    else:
+        assert_frame_equal(pl.read_excel(batched), pl.read_excel(whole))
 
 
 def test_a_raw_csv_reads_back_as_the_table(chain, tmp_path):

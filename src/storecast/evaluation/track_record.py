@@ -13,12 +13,12 @@ from storecast.engine.request import Request
 from storecast.evaluation.metrics import Scorecard, Sums
 from storecast.evaluation.override_record import override_record, override_sums
 from storecast.numerics.arrays import Array
-from storecast.output.long_tables import stretches
 from storecast.output.published import Published
 from storecast.output.saved_run import UNREADABLE
+from storecast.output.stretches import located
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
-from storecast.panel.hierarchy import around, positions, rows_of
+from storecast.panel.hierarchy import rows_of
 
 BASELINE = "seasonal_naive"
 STATISTICAL = "statistical"
@@ -64,13 +64,12 @@ def _record(
     by_lead: dict[str, Sums] = {
         model: defaultdict(lambda: np.zeros(length)) for model in (_PUBLISHED, BASELINE, STATISTICAL)
     }
-    overridden, arrived = [], pl.col(dataset.date_name) <= dataset.periods.last_day(length)
+    overridden = []
     for rows, part in dataset.parts() if saved or changed else ():
         actual = actuals(part, length)
         overridden.append(override_sums(part, actual, (rows_of(table, part.keys) for table in changed)))
         for history, own, table in saved:
-            near = around(table, part.keys).filter(arrived).collect(engine="streaming")
-            for model, series, leads, terms in _terms(part, actual, history, own, near, levels):
+            for model, series, leads, terms in _terms(part, actual, history, own, table, levels):
                 for name, term in terms.items():
                     by_lead[model][name] += np.bincount(leads, term, length)
                     if model == _PUBLISHED:
@@ -86,25 +85,23 @@ def _record(
 
 
 def _terms(
-    part: Dataset, actual: Array, history: int, model: str, table: pl.DataFrame, levels: list[str]
+    part: Dataset, actual: Array, history: int, model: str, saved: pl.LazyFrame, levels: list[str]
 ) -> Iterator[tuple[str, Array, Array, Sums]]:
     """For each model in a saved table, its rows that can be scored: their series, leads and terms of `_METRICS`."""
-    labels, stretch = stretches(table, part.keys.columns)
+    days = part.periods.starts(history).item(), part.periods.last_day(actual.shape[1])
+    table, series = located(saved.filter(pl.col(part.date_name).is_between(*days)), part.keys)
     periods = part.periods.containing(table[part.date_name].to_numpy())
-    series = positions(labels, part.keys)[stretch]
-    rows = np.flatnonzero((series >= 0) & (periods >= history))
-    series, periods = series[rows], periods[rows]
     sold = actual[series, periods]
     columns = {model: "forecast"}
     if model == _PUBLISHED:  # A run from before there were overrides has only the one number.
         columns[STATISTICAL] = STATISTICAL if STATISTICAL in table.columns else "forecast"
     for name, column in columns.items():
-        error = table[column].to_numpy()[rows] - sold
+        error = table[column].to_numpy() - sold
         scored = ~np.isnan(error)
         terms = {"cells": scored, "error": error, "absolute": np.abs(error), "sales": np.abs(sold)}
         # Coverage counts open periods, and only those for which this run gave today's quantiles.
         if name == model and len(levels) > 1 and set(levels) <= set(table.columns):
-            quantiles = [table[level].to_numpy()[rows] for level in levels]
+            quantiles = [table[level].to_numpy() for level in levels]
             ranged = ~np.isnan(sum(quantiles))
             if part.open is not None:
                 ranged &= padded(part.open, actual.shape[1])[series, periods] != 0

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from storecast.errors import InputError
-from storecast.numerics.arrays import Array
 from storecast.numerics.packed import row_ranges
 from storecast.output.saved_run import UNREADABLE, SavedRun
 
@@ -33,10 +31,3 @@ def checked(run: Path, name: str) -> pl.LazyFrame:
         return table if sum(1 for _ in rest) else first.lazy()
     except UNREADABLE:
         raise InputError(f"{run / name}.parquet is missing or damaged. Restore it, or run again.") from None
-
-
-def stretches(table: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, Array]:
-    """The keys of each stretch of rows about one series, and [row] its stretch: far fewer keys to look up."""
-    begins = table.select(pl.any_horizontal(pl.col(keys).ne_missing(pl.col(keys).shift()))).to_series()
-    first = np.flatnonzero(begins)
-    return table.select(keys)[first], np.repeat(np.arange(len(first)), np.diff(first, append=len(table)))

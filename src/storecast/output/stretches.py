@@ -4,16 +4,21 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array
-from storecast.panel.hierarchy import positions, rows_of
+from storecast.panel.hierarchy import around, positions
 
 
 def located(table: pl.LazyFrame, keys: pl.DataFrame) -> tuple[pl.DataFrame, Array]:
     """The rows about the series `keys`, without those columns, and each one's position in `keys`."""
-    rows = rows_of(table, keys)
-    # A series' rows come together, so only the first of them need be looked up.
-    firsts = rows.select(starts_series(keys.columns).arg_true()).to_series().to_numpy()
-    found = positions(rows[keys.columns][firsts], keys)
-    return rows.drop(keys.columns), np.repeat(found, np.diff(firsts, append=len(rows)))
+    rows = around(table, keys).collect(engine="streaming")
+    labels, stretch = stretches(rows, keys.columns)
+    found = positions(labels, keys)[stretch]
+    return rows.drop(keys.columns).filter(found >= 0), found[found >= 0]
+
+
+def stretches(table: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, Array]:
+    """The keys of each stretch of rows about one series, and [row] its stretch: far fewer keys to look up."""
+    firsts = table.select(starts_series(keys).arg_true()).to_series().to_numpy()
+    return table[keys][firsts], np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(table)))
 
 
 def starts_series(keys: list[str]) -> pl.Expr:

@@ -5,6 +5,7 @@ from threading import Event
 
 import pytest
 
+from storecast.numerics import packed
 from tests.chain import LAST, WEEK, Chain, weekly_sales
 from tests.databases import PASSWORD
 
@@ -43,6 +44,18 @@ def whole(chain):
             chain.target(),
             sum(len(chain.table(f"latest/{n}")) for n in ("forecasts", "totals", "horizon_totals")),
         )
+    ]
+
+
+def test_a_table_of_many_batches_arrives_whole(tmp_path, warehouse, monkeypatch):
+    chain = chain_to(tmp_path / "c", warehouse.url)
+    forecast(chain)
+    warehouse.sql("DELETE FROM storecast_forecasts")
+    monkeypatch.setattr(packed, "PART_CELLS", 100)
+    chain.run("publish")
+    sent = warehouse.sql("SELECT store, dept, CAST(week AS text) FROM storecast_forecasts")
+    assert sent == [
+        (store, dept, str(week)) for store, dept, week in chain.table()["store", "dept", "week"].rows()
     ]
 
 

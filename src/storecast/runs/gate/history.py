@@ -8,7 +8,8 @@ import polars as pl
 from storecast.config.service import GateConfig
 from storecast.numerics.arrays import Array, fill, group_sums
 from storecast.numerics.packed import row_ranges
-from storecast.output.long_tables import batches, stretches
+from storecast.output.long_tables import batches
+from storecast.output.stretches import stretches
 from storecast.panel.dataset import Dataset
 from storecast.panel.hierarchy import Hierarchy, positions, rows_of
 from storecast.runs.gate.check import Check

@@ -4,12 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 
+from storecast.config.data import DataConfig
 from storecast.engine.request import forecast_cells, forecast_request
 from storecast.errors import InputError
 from storecast.ingest.load import load_dataset
 from storecast.numerics import grouped, packed
 from storecast.planning.load import with_plan
 from storecast.settings import parse_config
+from storecast.starter.draft import draft_config
 from storecast.starter.summary import summarise
 
 FIRST, DAYS, AHEAD = np.datetime64("2024-01-01"), 70, 14
@@ -97,6 +99,7 @@ def read(given, **more):
 def in_parts(monkeypatch, cells):
     monkeypatch.setattr(packed, "PART_CELLS", cells)
     monkeypatch.setattr(grouped, "STRETCH", 300)
+    monkeypatch.setattr(grouped, "PART_ROWS", 200)
     monkeypatch.setattr(packed.Packed, "__array__", lambda *_, **__: pytest.fail("The chain was unpacked."))
 
 
@@ -132,3 +135,27 @@ def test_a_fault_is_told_in_the_same_words(monkeypatch, name, spoil, message):
     with pytest.raises(InputError) as parted:
         read(given)
     assert str(parted.value) == str(whole.value)
+
+
+@pytest.mark.parametrize("restated", [0, 1])
+def test_files_that_overlap_are_found_across_parts(monkeypatch, tmp_path, restated):
+    sales = frames(0)["sales"].select(*KEYS, "date", pl.col("units").fill_nan(1))
+    sales.filter(pl.col("date") <= day(30)).write_csv(tmp_path / "a.csv")
+    sales.filter(pl.col("date") >= day(30)).with_columns(pl.col("units") + restated).write_csv(
+        tmp_path / "b.csv"
+    )
+    data = DataConfig(sales=str(tmp_path), keys=KEYS, date="date", target="units", sum_to="weekly")
+    with pytest.raises(InputError, match=f"overlap on {day(30)}") as whole:
+        load_dataset(data)
+    in_parts(monkeypatch, 300)
+    with pytest.raises(InputError) as parted:
+        load_dataset(data)
+    assert str(parted.value) == str(whole.value)
+
+
+def test_init_drafts_the_same_config(monkeypatch, tmp_path):
+    frames(0)["sales"].write_parquet(sales := tmp_path / "sales.parquet")
+    whole = draft_config(str(sales), tmp_path / "storecast.toml")
+    assert 'keys = ["store", "item"]' in whole.text
+    in_parts(monkeypatch, 300)
+    assert draft_config(str(sales), tmp_path / "storecast.toml") == whole

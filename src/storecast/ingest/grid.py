@@ -52,7 +52,7 @@ def place_sales(
     check_lookalikes(keys, placed.mask, config.similar_ids == "refuse", name, findings)
     length, unknown = _blanks(rows, placed, config.target, findings)
     if config.sum_to:
-        check_overlap(rows, series, config.date, findings)
+        check_overlap(rows, placed.lines, config.date, findings)
         check_rounded(rows, findings)
         if config.absent == "unknown" and config.sum_to != "daily":
             unknown = any_of([unknown, partly_missing(rows, placed, periods)], length)

@@ -12,6 +12,7 @@ from storecast.ingest.cells import PlacedTable
 from storecast.ingest.series import describe
 from storecast.ingest.timeline import periods_of
 from storecast.numerics.arrays import Array
+from storecast.numerics.grouped import Grouped, tally
 from storecast.numerics.packed import blocks, built, mapped, row_ranges
 from storecast.panel.dataset import padded
 from storecast.panel.periods import UNITS, Periods
@@ -61,30 +62,46 @@ def check_absent(
         )
 
 
-def check_overlap(rows: Rows, series: Array, date: str, findings: Findings) -> None:
+def check_overlap(rows: Rows, series: Grouped, date: str, findings: Findings) -> None:
     """Files from several tills may share a series and a day. Files that cover a day twice may not be summed."""
-    table, part = rows.table, pl.col("part")
-    if len(table.parts) == 1:
+    table, part, values = rows.table, pl.col("part"), rows.values
+    if len(table.parts) == 1 or values is None:
         return
-    lines = pl.DataFrame({"series": series, "day": rows.days, "value": rows.values}).with_row_index()
-    lines = lines.with_columns(
-        part=table.part_of(np.arange(len(rows))), minute=minute_of_day(table.frame[date])
-    )
-    several = part.min() != part.max()
-    shared = lines.filter(several.over("day"))
-    same = ["series", "day", "minute", "value"]
-    copied = shared.with_columns(twice=several.over(same)).filter(pl.col("twice").all().over("part", "day"))
-    if copied.is_empty() and shared.height and 2 * shared["day"].n_unique() < len(rows.calendar[0]):
+    days, first = rows.calendar[0].astype(np.int32), rows.days.min()
+    counts = np.stack([tally(rows.days[own], days[-1] - first + 1, first) for own in table.part_rows()])
+    shared_days = np.count_nonzero(np.count_nonzero(counts, axis=0) > 1)
+    if not shared_days:
+        return
+    minutes, several = minute_of_day(table.frame[date]), part.min() != part.max()
+
+    def lines(at: Array) -> pl.DataFrame:
+        cells = {"series": series.codes, "day": rows.days, "minute": minutes, "value": values}
+        return pl.DataFrame(
+            {name: each[at] for name, each in cells.items()} | {"index": at, "part": table.part_of(at)}
+        )
+
+    def copies(same: list[str]) -> pl.DataFrame:
+        """For each file and day, the number of rows that another file has too, and the first of them."""
+        spread = (lines(at).filter(several.over("series")) for at in series.parts())
+        found = (own.filter(several.over(same)).group_by("part", "day") for own in spread)
+        counted = pl.concat(own.agg(pl.len(), pl.min("index")) for own in found)
+        return counted.group_by("part", "day").agg(pl.sum("len"), pl.min("index"))
+
+    copied = copies(same := ["series", "day", "minute", "value"])
+    copied = copied.filter(copied["len"] == counts[copied["part"], copied["day"] - first])
+    if copied.is_empty() and 2 * shared_days < len(days):
         # Daily figures, not lines, in files that follow one another: a day in two of them has been restated.
         same = ["series", "day"]
-        if not lines.select(part, *same).is_duplicated().any():
-            copied = shared.filter(several.over(same))
+        if not any(lines(at).select(part, *same).is_duplicated().any() for at in series.parts()):
+            copied = copies(same)
     if copied.height:
-        line = copied.head(1)
-        twin = shared.join(line, on=same, how="semi", nulls_equal=True).filter(part != line["part"])
+        line = lines(copied["index"].sort().head(1).to_numpy())
+        own = lines(np.flatnonzero(series.codes == line["series"][0]))
+        twin = own.join(line, on=same, how="semi", nulls_equal=True).filter(part != line["part"])
         findings.problems.append(
             f"{table.name}: the files overlap on {line['day'].cast(pl.Date)[0]}, and summing would count sales twice: "
-            f"{table.place(line['index'][0])} is also {table.place(twin['index'][0])}. Keep each day in one file."
+            f"{table.place(line['index'][0])} is also {table.place(twin['index'].sort()[0])}. "
+            "Keep each day in one file."
         )
 
 

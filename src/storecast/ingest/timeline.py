@@ -98,6 +98,7 @@ def _whole_periods(rows: Rows, config: DataConfig, findings: Findings) -> tuple[
         findings.notes.append(
             f"The unfinished {unit} of {periods.dates(last)} was left out: the data ends on {days[-1]}."
         )
+    del sold
     index = periods_of(rows, periods)
     whole = (index >= late) & ((index <= last - early) | blank)
     return _summing_grid(periods.starts(int(late)), config), rows.keep(whole)
@@ -115,8 +116,8 @@ def _has_trading(first: Array, stop: Array, sold: Array) -> bool:
 
 def _ends_early(rows: Rows, date: str) -> bool:
     """Whether the last day's last sale came over an hour before that of each of the 8 like weekdays before it."""
-    before = rows.days.max() - rows.days
-    like = (before <= 8 * 7) & (before % 7 == 0)
+    before = (rows.calendar[0][-1] - rows.calendar[0]).astype(int)
+    like = rows.by_day((before <= 8 * 7) & (before % 7 == 0))
     times = pl.DataFrame(
         {"day": rows.days[like], "minute": minute_of_day(rows.table.frame[date].filter(like))}
     )

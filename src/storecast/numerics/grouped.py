@@ -9,6 +9,7 @@ import numpy as np
 from storecast.numerics.arrays import Array
 
 STRETCH = 1 << 17
+PART_ROWS = 1 << 20
 _LONGEST_RUN = 255
 
 
@@ -65,6 +66,13 @@ class Grouped:
         runs = spans(bounds[groups], counts)
         places = np.repeat(np.arange(len(groups), dtype=np.int32), counts)
         return spans(starts[runs], lengths[runs]), np.repeat(places, lengths[runs])
+
+    def parts(self) -> Iterator[Array]:
+        """All the rows, in parts of whole groups. A part has about `PART_ROWS` rows."""
+        ends = np.cumsum(tally(self.codes, self.count)) // PART_ROWS
+        for groups in np.split(np.arange(self.count), np.flatnonzero(np.diff(ends)) + 1):
+            rows = self.rows(groups)[0]
+            yield np.arange(len(self.codes)) if isinstance(rows, slice) else rows
 
     @cached_property
     def _index(self) -> tuple[Array, Array, Array]:

@@ -84,6 +84,8 @@ class Dataset:
     life: Lifecycle | None = None
     overrides: pl.DataFrame | None = None
     """As `planning.overrides` lays them out. Only the last step of a forecast reads them."""
+    override_kinds: Array | None = None
+    """[series] its `kind` in `overrides`."""
     calendar: pl.DataFrame | None = None
     """Fiscal periods in order: `name`, and the days `first` up to `stop`, counted from 1970."""
     supply: Array | None = None

@@ -10,7 +10,6 @@ from storecast.combine.tables import cell_labels
 from storecast.numerics.arrays import Array, divide, fill
 from storecast.panel.cut import Window
 from storecast.panel.dataset import Dataset
-from storecast.panel.hierarchy import positions
 from storecast.panel.lifecycle import ALWAYS
 from storecast.planning.account import Account
 from storecast.planning.scope import Scope, reach
@@ -25,7 +24,7 @@ _CHANGES = pl.Schema(
 
 
 def with_overrides(dataset: Dataset, sheet: PlanSheet, span: range) -> tuple[Dataset, Account]:
-    """`Dataset.overrides` gets a row for each row of the file, series and period of `span` that it speaks of."""
+    """`Dataset.overrides` gets a row for each row of the file, kind of series and period of `span`."""
     periods, (first, last) = dataset.periods, (days := sheet.days())
     past = last < periods.starts(span.start).astype(int)
     scope = Scope.of(sheet, dataset.hierarchy, ~past)
@@ -59,10 +58,8 @@ def with_overrides(dataset: Dataset, sheet: PlanSheet, span: range) -> tuple[Dat
             "line": sheet.table.numbers(row),
         }
     )
-    claims = claims.join(scope.series(~past), on="row")
-    claims = claims.join(cover.cells(), on=["row", "series", "period"], how="left")
-    claims = claims.sort("row", "series", "period").with_columns(pl.col("share").fill_null(0))
-    claims = claims.with_columns(series=dataset.keys[claims["series"]].to_struct())
+    claims = claims.join(cover.named, on="row").join(cover.won, on=["row", "kind", "period"], how="left")
+    claims = claims.with_columns(pl.col("share").fill_null(0))
 
     def effect(row: int) -> str:
         change, add, total = (each[row] for each in amounts.values())
@@ -71,7 +68,7 @@ def with_overrides(dataset: Dataset, sheet: PlanSheet, span: range) -> tuple[Dat
             f"{what if np.isnan(change) else f'{change * 100:+.4g}%'}, {reach(scope, [cover], row, periods)}"
         )
 
-    return replace(dataset, overrides=claims), Account(scope, past, effect)
+    return replace(dataset, overrides=claims, override_kinds=cover.kinds), Account(scope, past, effect)
 
 
 def claim_sums(dataset: Dataset, window: Window, statistical: Array, allowed: Array) -> pl.DataFrame:
@@ -87,8 +84,9 @@ def _claims(dataset: Dataset, window: Window) -> tuple[pl.DataFrame, tuple[Array
     """Those on the horizon, and their cells."""
     assert dataset.overrides is not None
     claims = dataset.overrides.filter(pl.col("period").is_between(window.history, window.width - 1))
-    series = positions(claims["series"].struct.unnest(), dataset.keys)
-    claims = claims.with_columns(series=series, lead=pl.col("period") - window.history).filter(series >= 0)
+    series = pl.DataFrame({"kind": dataset.override_kinds, "series": np.arange(len(dataset.sales))})
+    claims = claims.join(series, on="kind").sort("row", "series", "period")
+    claims = claims.with_columns(lead=pl.col("period") - window.history)
     return claims, (claims["series"].to_numpy(), claims["lead"].to_numpy())
 
 

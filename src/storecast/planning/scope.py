@@ -26,7 +26,9 @@ class Cover:
     won: pl.DataFrame
     """`kind`, `period`, `row` and `share`, the part of the period in which the row holds. Sorted."""
     kinds: Array
-    """[series]."""
+    """[series] -1 where no row names it."""
+    named: pl.DataFrame
+    """`row` and `kind`, whether the row wins or not."""
 
     def cells(self, series: slice = slice(None)) -> pl.DataFrame:
         """`won` for each of those series. Its `series`, in place of `kind`, counts from the first of them."""
@@ -84,7 +86,7 @@ class Scope:
         starts = periods.starts(np.arange(span.start, span.stop + 1)).astype(np.int64)
         first, stop = np.clip([days[0], days[1] + 1], starts[0], starts[-1])
         edges = np.unique(np.concatenate([starts, first, stop]))
-        pairs, kinds = self.alike(~np.isnan(values) & (first < stop))
+        pairs, kinds = self._alike(~np.isnan(values) & (first < stop))
         begin, end = (
             pl.Series(edges.searchsorted(np.asarray(day))).gather(pairs["row"]) for day in (first, stop)
         )
@@ -95,9 +97,9 @@ class Scope:
         won = won.with_columns(period=period + span.start, days=np.diff(edges)[piece])
         won = won.group_by("kind", "period", "row").agg(pl.col("days").sum())
         share = won["days"] / np.diff(starts)[won["period"].to_numpy() - span.start]
-        return Cover(won.drop("days").with_columns(share=share).sort("kind", "period", "row"), kinds)
+        return Cover(won.drop("days").with_columns(share=share).sort("kind", "period", "row"), kinds, pairs)
 
-    def alike(self, rows: Array) -> tuple[pl.DataFrame, Array]:
+    def _alike(self, rows: Array) -> tuple[pl.DataFrame, Array]:
         """The pairs of `row` and `kind` for the rows in the mask `rows`; and [series] its kind, -1 if none names it."""
         named = self._pairs(rows).group_by("group").agg("row")
         named = named.with_columns(kind=pl.col("group").min().over("row"))

@@ -62,7 +62,9 @@ def read_labels(column: pl.Series) -> Labels:
         not isinstance(kind, pl.Categorical) or kind.categories.is_global()
     ):
         kind = pl.Categorical(pl.Categories.random())
-        column = column.to_frame().select(as_text(pl.first(), column.dtype).cast(kind)).to_series()
+        coded = as_text(pl.first(), column.dtype).cast(kind)
+        pieces = (column[rows].to_frame().select(coded) for rows in stretches(max(1, len(column))))
+        column = pl.concat(pieces).to_series()
     written = kind.categories if isinstance(kind, pl.Enum) else kind.categories.to_series()
     written, codes = written.extend_constant(None, 1).fill_null(""), column.to_physical()
     spellings = (codes.fill_null(len(written) - 1) if codes.has_nulls() else codes).to_numpy()

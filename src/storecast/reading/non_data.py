@@ -73,9 +73,7 @@ def _adds_up(sales: Array | None, totals: Array, others: Array) -> bool:
 def _at_edge(table: Table, broken: Array) -> Array:
     """[row] above the first sound row of its file, or below the last. Any row of a wide sheet counts."""
     edge = np.ones(len(table), bool)
-    stops = np.cumsum([part.size for part in table.parts])
-    stops = stops if table.origins is None else np.searchsorted(table.origins, stops.astype(np.int32))
-    for part, start, stop in zip(table.parts, [0, *stops], stops, strict=False):
-        if not part.wide and (sound := ~broken[start:stop]).any():
-            edge[start + sound.argmax() : stop - 1 - sound[::-1].argmax()] = False
+    for part, rows in zip(table.parts, table.part_rows(), strict=True):
+        if not part.wide and (sound := ~broken[rows]).any():
+            edge[rows.start + sound.argmax() : rows.stop - 1 - sound[::-1].argmax()] = False
     return edge & (not broken.all())

@@ -1,6 +1,7 @@
 """The rows of one or more files, as a frame that remembers where each came from."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -60,6 +61,12 @@ class Table:
             return self
         origins = np.arange(len(mask), dtype=np.int32) if self.origins is None else self.origins
         return replace(self, frame=self.frame.filter(mask), origins=origins[mask])
+
+    def part_rows(self) -> list[slice]:
+        """Each part's rows."""
+        stops = np.cumsum([0, *(part.size for part in self.parts)], dtype=np.int32)
+        stops = stops if self.origins is None else np.searchsorted(self.origins, stops)
+        return [slice(*span) for span in pairwise(stops.tolist())]
 
     def part_of(self, rows: Array) -> Array:
         ends = np.cumsum([part.size for part in self.parts])

@@ -1,7 +1,6 @@
 """Why some series' forecast is as it is, as tables for a terminal."""
 
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from typing import NamedTuple
 
 import polars as pl
@@ -13,6 +12,7 @@ from storecast.numerics.packed import row_ranges
 from storecast.output.saved_run import SavedRun
 from storecast.panel.hierarchy import rows_of
 from storecast.planning.drivers import REST
+from storecast.reading.findings import nearest
 from storecast.report import formats
 from storecast.report.figures import Table, table_of
 from storecast.report.forecast.scene import driver_rank
@@ -63,9 +63,8 @@ def explanation(run: SavedRun, chosen: Mapping[str, str]) -> Iterator[str | Tabl
 def _series(series: pl.DataFrame, chosen: Mapping[str, str]) -> pl.DataFrame:
     for name, value in chosen.items():
         if value not in series[name]:
-            known = {each.casefold(): each for each in series[name].drop_nulls().unique().sort()}
-            near = [*get_close_matches(value.casefold(), known, n=1), *known][:1]
-            hint = f" Write values as the sales do, such as {known[near[0]]!r}." if near else ""
+            near = nearest(value, series[name].drop_nulls().unique().sort())
+            hint = "" if near is None else f" Write values as the sales do, such as {near!r}."
             raise InputError(f"No series has {name}={value}.{hint}")
     return series.filter(*(series[name] == value for name, value in chosen.items()))
 

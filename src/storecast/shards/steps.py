@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, ClassVar, TypeVar
 
-import polars as pl
-
 from storecast.config import Config
 from storecast.config.data import DataConfig
 from storecast.config.service import RunConfig
@@ -15,7 +13,6 @@ from storecast.engine.jobs import Map
 from storecast.engine.plan import Plan
 from storecast.engine.request import Request
 from storecast.numerics.arrays import Array
-from storecast.panel.hierarchy import positions
 from storecast.shards.shelf import Shelf
 
 _SECONDS_A_CELL = 3e-7
@@ -114,12 +111,6 @@ def _requests(request: Request, rows: list[Array]) -> Iterator[Request]:
         "totals": config.totals,
     }
     own = Config.model_construct(**needed, run=RunConfig(workers=1))
-    claims = dataset.overrides
-    claimed = None if claims is None else pl.Series(positions(claims["series"].struct.unnest(), dataset.keys))
     for each in rows:
         part = replace(dataset.part(each), inputs={}, notes=())
-        if claims is not None and claimed is not None:
-            part = replace(
-                part, overrides=claims.filter(claimed.is_in(pl.Series(each, dtype=claimed.dtype).implode()))
-            )
         yield replace(request, config=own, dataset=part)

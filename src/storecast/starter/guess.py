@@ -1,6 +1,6 @@
 """A look at a sales file, to guess its config. Every guess carries its reason."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -18,6 +18,9 @@ from storecast.reading.text.dates import NO_DAY, looks_like_date, read_dates
 from storecast.starter.guess_date import guess_date
 from storecast.starter.guess_keys import guess_keys
 from storecast.starter.guess_target import guess_target
+
+_TARGET_ROWS = 3_000_000
+"""The rows by which a column is judged to hold sales."""
 
 
 @dataclass
@@ -62,7 +65,8 @@ def look_at(location: str, form: FileFormat) -> Look:
             raise InputError(f"{sheet.name}: has no header. Add a first row that names the columns.")
         if dating := _dating(look, form):
             table = _read(location, dating, Wanted(tuple(dict.fromkeys((*names, dating.date)))))
-        look.settings |= guess_target(table, look.unnamed(names), _days(table, look.settings["date"].value))
+        head = replace(table, frame=table.frame.head(_TARGET_ROWS))
+        look.settings |= guess_target(head, look.unnamed(names), _days(head, look.settings["date"].value))
     names, date, target = look.unnamed(names), look.settings["date"].value, look.settings["target"].value
     if "series_columns" in look.settings:
         look.settings["keys"] = Guess(["series"], "This names the key whose values are those columns' names.")

@@ -1,5 +1,6 @@
 """The words and times of day that are written round a date's numbers, in English, German and French."""
 
+import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array
@@ -46,9 +47,10 @@ def without_time(texts: pl.Series) -> pl.Series:
 
 def minute_of_day(column: pl.Series) -> Array:
     """[row] the time that a timestamp shows; 0 for a bare date."""
-    if column.dtype in (pl.Date, pl.Datetime):
-        stamps = column.cast(pl.Datetime) if column.dtype == pl.Date else column
-        return (stamps.dt.hour().cast(pl.Int16) * 60 + stamps.dt.minute()).fill_null(0).to_numpy()
+    if column.dtype == pl.Date:
+        return np.zeros(len(column), np.int16)
+    if column.dtype == pl.Datetime:
+        return (column.dt.hour().cast(pl.Int16) * 60 + column.dt.minute()).fill_null(0).to_numpy()
     labels = read_labels(column)
     hour, minute, half = _usual(labels.names).str.extract_groups(_TIME).struct.unnest()
     hours, afternoon = hour.cast(pl.Int16), (half.str.to_lowercase() == "pm").cast(pl.Int16)

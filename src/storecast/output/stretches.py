@@ -4,15 +4,20 @@ import numpy as np
 import polars as pl
 
 from storecast.numerics.arrays import Array
-from storecast.panel.hierarchy import around, positions
+from storecast.panel.hierarchy import positions, rows_of
 
 
-def located(table: pl.LazyFrame, keys: pl.DataFrame) -> tuple[pl.DataFrame, Array]:
-    """The rows about the series `keys`, without those columns, and each one's position in `keys`."""
-    rows = around(table, keys).collect(engine="streaming")
+def located(
+    table: pl.LazyFrame, keys: pl.DataFrame, *, scattered: bool = False
+) -> tuple[pl.DataFrame, Array]:
+    """The rows about the series `keys`, without those columns, and each one's position in `keys`.
+
+    Unless they are `scattered` among the table's series, all from the first to the last is read, which is quicker.
+    """
+    rows = rows_of(table, keys) if scattered else _between(table, keys).collect(engine="streaming")
     labels, stretch = stretches(rows, keys.columns)
-    found = positions(labels, keys)[stretch]
-    return rows.drop(keys.columns).filter(found >= 0), found[found >= 0]
+    rows, found = rows.drop(keys.columns), positions(labels, keys)[stretch]
+    return (rows, found) if (found >= 0).all() else (rows.filter(found >= 0), found[found >= 0])
 
 
 def stretches(table: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, Array]:
@@ -24,3 +29,11 @@ def stretches(table: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, Array
 def starts_series(keys: list[str]) -> pl.Expr:
     """True in the rows that are about another series than the row before."""
     return pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in keys)
+
+
+def _between(table: pl.LazyFrame, keys: pl.DataFrame) -> pl.LazyFrame:
+    after = before = pl.lit(True)
+    for key in reversed(keys.sort(keys.columns).get_columns()):
+        own, first, last = pl.col(key.name), pl.lit(key[0]), pl.lit(key[-1])
+        after, before = (own > first) | ((own == first) & after), (own < last) | ((own == last) & before)
+    return table.filter(after, before)

@@ -79,7 +79,7 @@ class Part:
     series: Array
     """Sorted positions among those that have a forecast."""
     among: Array | None = None
-    """The dataset's rows that tell a store's silence from slow sales, if they are more than the part's."""
+    """The stretch of the dataset's rows of which these are all that have a forecast; None if they are chosen ones."""
 
     @property
     def rows(self) -> Array:
@@ -114,7 +114,7 @@ class Part:
     @cached_property
     def previous_cells(self) -> Cells | None:
         table = self.scene.previous_table
-        return None if table is None else self._cells(table.lazy(), "forecast")
+        return None if table is None else self._cells(table.lazy(), "forecast", own=False)
 
     @cached_property
     def previous(self) -> Array:
@@ -193,9 +193,11 @@ class Part:
             self._cells(self.scene.run.scan(table), *columns, dated=dated) if self.scene.has(table) else None
         )
 
-    def _cells(self, table: pl.LazyFrame, *columns: str, dated: bool = True) -> Cells:
+    def _cells(self, table: pl.LazyFrame, *columns: str, dated: bool = True, own: bool = True) -> Cells:
+        """Another run's table may have any number of series between those of this one."""
         keys, day = self._hierarchy.keys, self.scene.dataset.date_name
-        found, rows = located(table.select(*keys.columns, *[day] * dated, *columns), keys)
+        table = table.select(*keys.columns, *[day] * dated, *columns)
+        found, rows = located(table, keys, scattered=self.among is None or not own)
         periods = self.scene.periods.containing(found[day].to_numpy()) if dated else np.zeros_like(rows)
         return Cells(found, rows, periods, len(keys))
 

@@ -16,6 +16,7 @@ from storecast.report.flags import drawn_flags
 from storecast.report.forecast.page import forecast_report
 from storecast.settings import load_config
 from tests.chain import LAST, WEEK, Chain
+from tests.report.driving import expect
 from tests.report.samples import page_data, unpacked
 
 CONFIG = """[data]
@@ -153,6 +154,27 @@ def test_a_chart_is_the_same(chain, split, keys):
     whole = page()
     split()
     assert_same_page(page(), whole)
+
+
+@pytest.mark.parametrize("keys", [("store=3", "item=b"), ("item=c",), ("aisle=true",)])
+def test_a_chart_of_a_very_large_chain_lacks_only_the_chains_total(chain, split, monkeypatch, visit, keys):
+    def views():
+        chain.run("chart", *keys)
+        data = unpacked(page_data(html := (chain.out / "chart.html").read_text()))
+        [block], count = data["blocks"], data["charted"]
+        return html, {
+            name: block[name].reshape(count, -1) for name in ("observed", "forecast", "high", "previous")
+        }
+
+    whole = views()[1]
+    split()
+    monkeypatch.setattr("storecast.report.forecast.page._PARTS_CHARTED_WHOLE", 1)
+    html, found = views()
+    chained = len(whole["observed"]) - len(found["observed"])
+    assert_alike(found, {name: lines[chained:] for name, lines in whole.items()})
+    assert chained == 1
+    expect(visit(html).locator("#title")).to_have_text(" · ".join(keys).replace("=", " "))
+    assert "No series with store=9" in chain.run("chart", "store=9", status=2)
 
 
 def test_the_profile_is_the_same_but_for_the_shapes_which_come_from_a_sample(chain, split):

@@ -59,10 +59,12 @@ def chart_command(config: Path, keys: tuple[str, ...], output: Path | None) -> N
 
     For example: storecast chart storecast.toml Store=1 Dept=5
     """
-    from storecast.report.forecast.page import chart_page
+    from storecast.report.forecast.page import chart_page, chart_source
 
     run = published_run(settings := options.configured(config))
     with run.reading():
+        if "series" in run and "history" in run:
+            run = chart_source(run, chosen_values(keys, run.hierarchy.levels))
         overview = _overview(settings, run)
         page = chart_page(overview, chosen_values(keys, overview.views.keys.columns))
     save_page(page, output or settings.output.folder / "chart.html")

@@ -13,8 +13,8 @@ from storecast.numerics.arrays import Array
 from storecast.numerics.packed import built, row_ranges
 from storecast.output.manifest import Manifest
 from storecast.output.stretches import located
-from storecast.panel.dataset import Column, Dataset
-from storecast.panel.hierarchy import Hierarchy
+from storecast.panel.dataset import Column, Dataset, Feeds
+from storecast.panel.hierarchy import Hierarchy, positions
 from storecast.reading.frequency import grid_of
 
 _CLOSED, _UNKNOWN = "(closed)", "(unknown)"
@@ -75,7 +75,7 @@ def saved_dataset(manifest: Manifest, names: Container[str], scan: Callable[[str
         grid = grid_of(days[date].to_numpy(), manifest.layout["frequency"], data["week_label"])
         grid = replace(grid, first=grid.starts(grid.ended_by(manifest.as_of) - 1).item())
         return Dataset(Hierarchy(series, tuple(keys)), date, grid, np.full((len(series), 1), np.nan))
-    periods, hierarchy = manifest.periods, Hierarchy(scan("series").collect(), tuple(keys), *manifest.roles)
+    periods, hierarchy = manifest.periods, saved_hierarchy(manifest, scan("series").collect())
     count, length = len(hierarchy.table), manifest.length
     width = max(length, *(window.width for window in manifest.windows))
 
@@ -107,3 +107,20 @@ def saved_dataset(manifest: Manifest, names: Container[str], scan: Callable[[str
         open=flag(_CLOSED, lambda on: 1 - on) if data["open"] else None,
         events=scan("events").collect(),
     )
+
+
+def saved_hierarchy(manifest: Manifest, series: pl.DataFrame) -> Hierarchy:
+    return Hierarchy(series, tuple(manifest.layout["keys"]), *manifest.roles)
+
+
+def saved_feeds(manifest: Manifest, hierarchy: Hierarchy, history: pl.LazyFrame) -> Feeds | None:
+    """None if no key names a store, or if the counts would be as large as a part."""
+    stores, date = hierarchy.stores.labels, manifest.layout["date"]
+    if not (hierarchy.store and manifest.periods) or len(row_ranges(len(stores), manifest.length)) > 1:
+        return None
+    counted = pl.len().alias(" rows"), (pl.col(manifest.layout["target"]) != 0).sum().alias(" sold")
+    found = history.group_by(hierarchy.store, date).agg(counted).collect(engine="streaming")
+    counts = np.zeros((2, len(stores), manifest.length), np.int32)
+    places = positions(found, stores), manifest.periods.containing(found[date].to_numpy())
+    counts[:, *places] = found[" rows", " sold"].to_numpy().T
+    return Feeds(stores, *counts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,10 @@ from storecast.config.forecast import ForecastConfig
 from storecast.config.presentation import ReportConfig
 from storecast.config.service import OutputConfig
 from storecast.errors import InputError
-from storecast.output.history import saved_dataset
+from storecast.output.history import saved_dataset, saved_feeds, saved_hierarchy
 from storecast.output.manifest import Manifest
 from storecast.panel.dataset import Dataset
+from storecast.panel.hierarchy import Hierarchy, around
 
 UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 """What reading a damaged Parquet file raises."""
@@ -78,6 +80,11 @@ class SavedRun(Mapping[str, pl.DataFrame]):
             return saved_dataset(self.manifest, self, self.scan)
 
     @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """Without reading the history, which the run must have."""
+        return saved_hierarchy(self.manifest, self["series"])
+
+    @cached_property
     def config(self) -> Config:
         """The tables that describe the run. Not validated, since a later release may be stricter."""
         stored = self.manifest.config
@@ -87,6 +94,25 @@ class SavedRun(Mapping[str, pl.DataFrame]):
             report=ReportConfig.model_construct(**stored["report"]),
             output=OutputConfig(),
         )
+
+
+class Excerpt(SavedRun):
+    """A run whose scans and dataset have only the series `keys`."""
+
+    def __init__(self, whole: SavedRun, keys: pl.DataFrame) -> None:
+        super().__init__(whole.path)
+        self._whole, self._keys = whole, keys
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        table, keys = self._whole.scan(name), self._keys
+        if not set(keys.columns) <= set(table.collect_schema()):
+            return table
+        return around(table, keys).join(keys.lazy(), on=keys.columns, how="semi", maintain_order="left")
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        feeds = saved_feeds(self.manifest, self._whole.hierarchy, self._whole.scan("history"))
+        return replace(saved_dataset(self.manifest, self, self.scan), feeds=feeds)
 
 
 def write_tables(tables: Mapping[str, pl.DataFrame | pl.LazyFrame], folder: Path) -> None:

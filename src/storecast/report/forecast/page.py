@@ -9,7 +9,8 @@ import polars as pl
 
 from storecast.errors import InputError
 from storecast.numerics.arrays import Array
-from storecast.output.saved_run import SavedRun
+from storecast.numerics.packed import row_ranges
+from storecast.output.saved_run import Excerpt, SavedRun
 from storecast.panel.dataset import padded
 from storecast.report import formats
 from storecast.report.figures import ROLES, Figure, Line, Table, Tile, table_of
@@ -30,6 +31,8 @@ from storecast.report.views import CHAIN
 
 _FRAME_BYTES = 450_000
 """Room for the scripts, the words and the tables."""
+_PARTS_CHARTED_WHOLE = 8
+"""Summing more would keep the reader of one chart waiting."""
 _SCRIPTS = ("views", "search", "why", "budget", "explorer", "navigation")
 
 
@@ -76,6 +79,19 @@ def forecast_report(run: SavedRun, previous: pl.LazyFrame | pl.DataFrame | None 
     return Report(html, frame["still"], _by_period(overview).markdown)
 
 
+def chart_source(run: SavedRun, chosen: Mapping[str, str]) -> SavedRun:
+    """Of a very large chain, only the series that have any of the `chosen` values: all but the chain's total."""
+    table = run.hierarchy.table
+    if len(row_ranges(len(table), run.manifest.length)) <= _PARTS_CHARTED_WHOLE:
+        return run
+    own = pl.any_horizontal(pl.col(name).fill_null(formats.BLANK) == value for name, value in chosen.items())
+    excerpt = Excerpt(run, table.filter(own)[run.hierarchy.key_names])
+    if len(excerpt.scan("forecasts").head(1).collect()):
+        return excerpt
+    # One series, for the error to give as an example.
+    return Excerpt(run, run.scan("forecasts").select(run.hierarchy.key_names).head(1).collect())
+
+
 def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
     """The page of the series whose keys have the `chosen` values, with the totals that they are part of."""
     views = overview.views
@@ -92,10 +108,12 @@ def chart_page(overview: Overview, chosen: Mapping[str, str]) -> str:
         )
     parents = np.flatnonzero((own | summed).all(axis=1) & ((views.codes >= 0).sum(axis=1) == own.sum(axis=1)))
     order = np.union1d(parents, matches)
-    data = explorer_data(overview, order, int(matches[0]), np.inf) | {"partial": True}
-    return render(
-        "explorer", _SCRIPTS, data, **_frame(overview, data), tiles=[], left_out=LeftOut(len(matches))
-    )
+    excerpt = isinstance(overview.run, Excerpt)
+    data = explorer_data(overview, order[order != CHAIN] if excerpt else order, int(matches[0]), np.inf)
+    frame = _frame(overview, data := data | {"partial": True})
+    if excerpt:
+        frame["facts"][1] = "part of the chain"
+    return render("explorer", _SCRIPTS, data, **frame, tiles=[], left_out=LeftOut(len(matches)))
 
 
 def _frame(overview: Overview, data: Mapping[str, Any]) -> dict[str, Any]:

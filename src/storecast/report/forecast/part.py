@@ -89,7 +89,7 @@ class Part:
     def observed(self) -> Array:
         rows = self.rows if self.among is None else self.among
         sales = actuals(self._dataset(rows), self.scene.history)
-        return sales if len(rows) == len(self.series) else sales.take(np.searchsorted(rows, self.rows), 0)
+        return np.asarray(sales if len(rows) == len(self.series) else sales[np.searchsorted(rows, self.rows)])
 
     @cached_property
     def closed(self) -> Array | None:
@@ -120,7 +120,7 @@ class Part:
     def previous(self) -> Array:
         """[series, horizon] the forecast published before, in the cells that this one has too."""
         if self.previous_cells is None:
-            return np.full_like(self.ahead[0], np.nan)
+            return np.full(self.ahead.shape[1:], np.nan)
         return np.where(np.isnan(self.ahead[0]), np.nan, self._in_horizon(self.previous_cells, "forecast"))
 
     @cached_property

@@ -187,7 +187,7 @@ def _with_rows(matrix: Array, places: Array, values: Array, chosen: Array) -> Ar
         own[places[inside] - rows.start] = values[chosen[inside]]
         return own
 
-    return built(*matrix.shape, block)
+    return built(len(matrix), matrix.shape[1], block)
 
 
 def _mostly(values: Array, codes: Array, groups: Array) -> Array:

@@ -53,7 +53,7 @@ def promoted(dataset: Dataset, config: DataConfig, sheet: PlanSheet, until: int)
         elif name in levers:
             ahead = mapped(lambda own: fill(padded(own, width)[:, length:]), column.values, width=width)
         elif name in values:
-            ahead = built(*dataset.sales.shape, partial(_usual, dataset, name, width))
+            ahead = built(len(dataset.sales), length, partial(_usual, dataset, name, width))
         else:
             continue
         if name in values:
@@ -144,7 +144,8 @@ def _levers(dataset: Dataset, config: DataConfig, listed: set[str]) -> set[str]:
         for block in blocks(column.values):
             past = block[:, : dataset.length]
             flag = flag and is_flag(past)
-            zeros, given = zeros + np.count_nonzero(past == 0), given + np.count_nonzero(~np.isnan(past))
+            zeros += int(np.count_nonzero(past == 0))
+            given += int(np.count_nonzero(~np.isnan(past)))
             lows.append(np.fmin.reduce(past))
             highs.append(np.fmax.reduce(past))
         shared = not (np.fmax.reduce(highs) > np.fmin.reduce(lows)).any()

@@ -64,7 +64,7 @@ class Table:
 
     def part_rows(self) -> list[slice]:
         """Each part's rows."""
-        stops = np.cumsum([0, *(part.size for part in self.parts)], dtype=np.int32)
+        stops: Array = np.cumsum([0, *(part.size for part in self.parts)], dtype=np.int32)
         stops = stops if self.origins is None else np.searchsorted(self.origins, stops)
         return [slice(*span) for span in pairwise(stops.tolist())]
 

@@ -15,7 +15,7 @@ from storecast.numerics.grouped import appended
 
 _CODES = (np.uint8, np.uint16)
 _WHOLE = (np.int8, np.int16, np.int32)
-_TOO_WIDE = (pl.Int128, pl.UInt128)
+_NUMBERS = (pl.Int16, pl.Int32, pl.Int64, pl.UInt16, pl.UInt32, pl.Int8, pl.UInt8, pl.Float32, pl.Float64)
 
 
 @dataclass
@@ -57,7 +57,7 @@ class _Stretch:
     def add(self, batch: pl.DataFrame) -> None:
         for column in batch:
             name, stored = column.name, column.to_physical()
-            if not (stored.dtype.is_integer() or stored.dtype.is_float()) or stored.dtype in _TOO_WIDE:
+            if stored.dtype not in _NUMBERS or column.dtype == pl.Enum:
                 self.others[name] = self.others.get(name, column.clear()).head(self.height).append(column)
                 continue
             if column.has_nulls() or name in self.nulls:
@@ -88,7 +88,7 @@ class _Stretch:
 def _narrowed(stored: pl.Series, kind: pl.DataType) -> Array:
     values = stored.to_numpy()
     coded = isinstance(kind, pl.Categorical)
-    if coded or (kind.is_integer() and kind != pl.UInt64):
+    if coded or kind.is_integer():
         low, high = values.min(initial=0), values.max(initial=0)
         for narrow in _CODES if coded else _WHOLE:
             if np.iinfo(narrow).min <= low and high <= np.iinfo(narrow).max:

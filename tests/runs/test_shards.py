@@ -14,6 +14,7 @@ from storecast.combine.joint import Totals
 from storecast.engine.cache import FitCache
 from storecast.engine.rehearsals import rehearsals
 from storecast.engine.request import forecast_request
+from storecast.numerics import packed
 from storecast.runs.fitting import Fitting
 from storecast.shards import tables
 from storecast.shards.tally import total
@@ -68,6 +69,8 @@ def ran(folder, settings):
 def chains(tmp_path_factory):
     whole = ran(tmp_path_factory.mktemp("whole"), "")
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(packed, "PART_CELLS", 7 * WEEKS)
+        patch.setattr(packed.Packed, "__array__", None)
         patch.setattr(tables, "_STRETCH_ROWS", 50)
         return whole, ran(tmp_path_factory.mktemp("shards"), SMALL)
 

@@ -12,21 +12,23 @@ from tests.chain import Chain
 from tests.processes import STORECAST, environment, finish, free_port, listening, started, until
 
 MODELS = ["random_forest", "linear"]
-FOREST = "[report]\nenabled = false\n[models.random_forest]\ntrees = 100\n"
+# The chain is two shards, so that every step is done by a worker.
+FOREST = "[report]\nenabled = false\n[models.random_forest]\ntrees = 100\n[run]\nshard_size = 300\n"
 
 
 @pytest.fixture(scope="module")
 def on_threads(tmp_path_factory):
     chain = Chain.at(
-        tmp_path_factory.mktemp("threads"), settings=f'{FOREST}[run]\nrunner = "threads"', models=MODELS
+        tmp_path_factory.mktemp("threads"), settings=f'{FOREST}runner = "threads"', models=MODELS
     )
     chain.run("backtest")
+    assert chain.manifest("backtest")["shards"] == 2
     return chain.table("backtest/forecasts")
 
 
 @pytest.mark.parametrize("runner", ["processes", "dask"])
 def test_processes_and_a_local_cluster_give_the_forecasts_of_threads(tmp_path, on_threads, runner):
-    chain = Chain.at(tmp_path, settings=f'{FOREST}[run]\nrunner = "{runner}"\nworkers = 2', models=MODELS)
+    chain = Chain.at(tmp_path, settings=f'{FOREST}runner = "{runner}"\nworkers = 2', models=MODELS)
     done = finish("backtest", chain.config, "--no-prefect")
     assert done.returncode == 0, done.stderr
     assert_frame_equal(chain.table("backtest/forecasts"), on_threads, check_exact=True)
@@ -37,7 +39,7 @@ def test_a_flow_on_a_cluster_with_its_files_on_s3_loses_nothing_when_a_worker_is
     endpoint, scheduler = f"http://127.0.0.1:{s3_port}", f"tcp://127.0.0.1:{port}"
     aws = {"AWS_ACCESS_KEY_ID": "fake", "AWS_SECRET_ACCESS_KEY": "fake", "AWS_DEFAULT_REGION": "us-east-1"}
     env = environment(tmp_path / "home", AWS_ENDPOINT_URL=endpoint, AWS_EC2_METADATA_DISABLED="true", **aws)
-    run = f'[run]\nrunner = "dask"\nscheduler = "{scheduler}"\nwork = "s3://chain/work"'
+    run = f'runner = "dask"\nscheduler = "{scheduler}"\nwork = "s3://chain/work"'
     chain = Chain.at(tmp_path / "chain", settings=FOREST + run, models=MODELS)
     chain.config.write_text(chain.config.read_text().replace("sales.csv", "s3://chain/sales.csv"))
     s3 = boto3.client(

@@ -1,6 +1,8 @@
 """Running jobs on this machine's cores, or on a Dask cluster."""
 
+import ctypes
 import os
+import platform
 import signal
 import time
 from collections.abc import Sequence
@@ -20,6 +22,7 @@ from storecast.lifetime import follow_parent
 
 _START_UP = 2.0  # Rough seconds for a new process to import a model's libraries.
 _ATTEMPTS = 3
+_LARGE = 0.5  # Seconds. A shorter job leaves too little behind to be worth giving back.
 
 
 def fit(job: Work) -> float:
@@ -28,6 +31,8 @@ def fit(job: Work) -> float:
     # Set for every job: OpenMP's limit is a thread's own, and earlier jobs may have loaded more libraries.
     threadpool_limits(1)
     job.run()
+    if job.cost > _LARGE:
+        release_memory()
     return time.perf_counter() - start
 
 
@@ -110,6 +115,12 @@ class Pool:
             )
             self._closing.callback(process.shutdown, kill_workers=True)
             return process
+
+
+def release_memory() -> None:
+    """glibc keeps what a thread has freed for that thread, so each step's peak would come on top of the last's."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _become_worker(parent: int) -> None:

@@ -9,9 +9,10 @@ from statistics import geometric_mean
 
 import polars as pl
 
-from benchmarks.datasets import CONTESTS
+from benchmarks.datasets import CONTESTS, M5_RECENT
 from benchmarks.measure import STORECAST, measure, print_table
 
+KNOWN = CONTESTS | {"m5_recent": M5_RECENT}
 OURS = (
     "data",
     "metric",
@@ -29,7 +30,7 @@ RATIOS = ("over best peer", "over Chronos-2", "error ratio", "time ratio")
 
 
 def row(name: str, with_peer: bool, pretrained: bool) -> dict[str, object]:
-    contest = CONTESTS[name]
+    contest = KNOWN[name]
     with tempfile.TemporaryDirectory() as folder:
         config = contest.write(Path(folder), more="[models.auto]\npretrained = true" * pretrained)
         ours = measure(*STORECAST, "backtest", config, "--no-prefect", "--override")
@@ -55,14 +56,14 @@ def with_means(rows: Iterator[dict[str, object]]) -> Iterator[dict[str, object]]
         seen.append(each)
         yield each
     for title, held_out in (("in view", (False,)), ("held back", (True,)), ("all", (False, True))):
-        chosen = [each for each in seen if CONTESTS[each["data"]].held_out in held_out]
+        chosen = [each for each in seen if KNOWN[each["data"]].held_out in held_out]
         ratios = {name: [each[name] for each in chosen if each.get(name)] for name in RATIOS}
         yield {"data": title} | {name: geometric_mean(values) for name, values in ratios.items() if values}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"by default all of {', '.join(CONTESTS)}")
+    parser.add_argument("names", nargs="*", help=f"m5_recent, or by default all of {', '.join(CONTESTS)}")
     parser.add_argument("--no-peer", action="store_true", help="leave mlforecast out")
     parser.add_argument("--pretrained", action="store_true", help="add Chronos-2 to auto's members")
     options = parser.parse_args()

@@ -13,7 +13,7 @@ class Contest:
     horizon: int
     metric: str
     backtest: str
-    target: float
+    target: float | None
     peer: float | None = None
     """The best error of mlforecast, Chronos-2 and `ets`, for the contests that score nine quantiles."""
     chronos_wql: float | None = None
@@ -105,6 +105,7 @@ _PBS = _plain("pbs", "concession type atc2", "scripts")
 _HOSPITAL = _plain("hospital", "product", "patients")
 _US_RETAIL = _plain("us_retail", "business", "sales", "US")
 _SAUDI = _plain("saudi_monthly", "sector", "value", "SA")
+_M5_RECENT = _plain("m5_recent", "store item", "units", "US", 'group = "dept"')
 _HALVES = "folds = [[2019-01-01, 2019-06-30], [2019-07-01, 2019-12-31]]"
 
 CONTESTS = {
@@ -129,3 +130,6 @@ CONTESTS = {
     "us_retail": Contest(_US_RETAIL, 12, "wape", _years(2021, 2022, 2023), 0.049, 0.0518, 0.0436),
     "saudi_monthly": Contest(_SAUDI, 6, "wape", _HALVES, 0.080, 0.1257, 0.0971, held_out=True),
 }
+
+M5_RECENT = Contest(_M5_RECENT + 'known = ["price", "snap"]\n', 28, "wape", "count = 1", target=None)
+"""Apart from the others, since mlforecast takes several minutes on it."""

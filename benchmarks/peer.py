@@ -20,7 +20,7 @@ from storecast.ingest.load import load_dataset
 from storecast.numerics.arrays import carry_forward
 from storecast.panel.cut import cut
 from storecast.panel.panel import Panel
-from storecast.runs.compute import truth_of
+from storecast.runs.backtest import truth_of
 from storecast.settings import load_config
 
 # Lags, the windows of the rolling means, and date features.

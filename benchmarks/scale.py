@@ -1,9 +1,9 @@
-"""How runs grow: the next weekly run, ten times the series, and every model on shapes that nothing was tuned to."""
+"""How runs grow: the next weekly run, more series, shards, and every model on shapes that nothing was tuned to."""
 
 import argparse
 import tempfile
 import time
-from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -11,10 +11,13 @@ import numpy as np
 import polars as pl
 
 import storecast
-from benchmarks.datasets import CONTESTS
-from benchmarks.measure import STORECAST, measure, print_table
+from benchmarks.datasets import CONTESTS, M5_RECENT
+from benchmarks.measure import DATA, STORECAST, measure, print_table
+from storecast.config.service import RunConfig
 from storecast.models.registry import MODELS
+from storecast.output.manifest import Manifest
 
+COSTS = ("data", "shards", "s", "GB", "read, s", "compute, s", "publish, s", "the run, GB", "its fits, GB")
 # Stores, items, periods, days a period, mean units a period.
 SHAPES = {
     "small": (3, 4, 110, 7, 50.0),
@@ -24,27 +27,36 @@ SHAPES = {
 }
 
 
-def write_chain(folder: Path, stores: int, items: int, periods: int, days: int, mean: float) -> Path:
+def write_chain(
+    folder: Path, stores: int, items: int, periods: int, days: int, mean: float, zeros: bool = True
+) -> Path:
     """Seeded counts with a weekly and a yearly cycle, in one Parquet file a store, and their config."""
     rng, elapsed = np.random.default_rng(0), np.arange(periods) * days
     shape = (1 + 0.3 * np.sin(elapsed * 2 * np.pi / 365.25)) * (1 + 0.4 * (elapsed % 7 == 5))
     sizes = mean * rng.lognormal(-0.5, 1, (items, 1))
-    labels = {
-        "item": np.repeat(np.arange(items), periods),
-        "date": np.tile(np.datetime64("2020-01-06") + elapsed, items),
-    }
     (folder / "sales").mkdir()
     for store in range(stores):
-        units = rng.poisson(sizes * rng.lognormal(0, 0.3, (items, 1)) * shape).ravel()
-        pl.DataFrame({"store": store, **labels, "units": units}).write_parquet(
-            folder / f"sales/{store}.parquet"
-        )
+        units = rng.poisson(sizes * rng.lognormal(0, 0.3, (items, 1)) * shape)
+        item, period = cells = np.nonzero((units > 0) | zeros)
+        rows = {"item": item, "date": np.datetime64("2020-01-06") + elapsed[period], "units": units[cells]}
+        pl.DataFrame({"store": store, **rows}).write_parquet(folder / f"sales/{store}.parquet")
     config = folder / "storecast.toml"
+    absent = "" if zeros else 'absent = "zero"\n'
     config.write_text(
-        '[data]\nsales = "sales"\nkeys = ["store", "item"]\ndate = "date"\ntarget = "units"\n'
+        f'[data]\nsales = "sales"\nkeys = ["store", "item"]\ndate = "date"\ntarget = "units"\n{absent}'
         f"[forecast]\nhorizon = {28 if days == 1 else 4}\n"
     )
     return config
+
+
+def forecast_cost(title: str, config: Path) -> list[object]:
+    """A row of `COSTS`."""
+    cost, out = measure(*STORECAST, "forecast", config, "--no-prefect"), config.with_name("out")
+    manifest = Manifest.read(out / "latest")
+    stored = (
+        sum(file.stat().st_size for file in out.glob(kind)) / 1e9 for kind in ("latest/*", "work/fits/*")
+    )
+    return [title, manifest.shards, cost.seconds, cost.gigabytes, *manifest.timings.values(), *stored]
 
 
 def weekly() -> None:
@@ -62,16 +74,49 @@ def weekly() -> None:
 
 
 def series() -> None:
-    def rows() -> Iterator[tuple[object, ...]]:
-        before = None
-        for stores, items in ((10, 30), (30, 100), (100, 300)):
-            with tempfile.TemporaryDirectory() as folder:
-                config = write_chain(Path(folder), stores, items, 1826, 1, 8.0)
-                cost = measure(*STORECAST, "forecast", config, "--no-prefect")
-            yield stores * items, cost.seconds, cost.gigabytes, cost.seconds / before if before else ""
-            before = cost.seconds
+    """m5_recent with no known columns, and then four copies of its stores."""
 
-    print_table(("daily series × 5 years", "seconds", "GB", "times the row above"), rows())
+    def row(copies: int) -> list[object]:
+        with tempfile.TemporaryDirectory() as folder:
+            sales = pl.scan_parquet(DATA / "m5_recent/sales.parquet")
+            sales = pl.concat(sales.with_columns(pl.col("store") + f"_{copy}") for copy in range(copies))
+            sales.sink_parquet(Path(folder, "sales.parquet"))
+            data = M5_RECENT.data.replace("DATA/m5_recent/", "").partition("known =")[0]
+            return forecast_cost(
+                f"m5_recent × {copies}", replace(M5_RECENT, data=data).write(Path(folder), "rmsse")
+            )
+
+    print_table(COSTS, map(row, (1, 4)))
+
+
+def sharded() -> None:
+    def row(metric: str, size: int) -> list[object]:
+        with tempfile.TemporaryDirectory() as folder:
+            config = M5_RECENT.write(Path(folder), metric, f"[run]\nshard_size = {size}")
+            cost, run = measure(*STORECAST, "backtest", config, "--no-prefect"), Path(folder, "out/backtest")
+            scores = pl.read_parquet(run / "leaderboard.parquet")["rmsse", "wape", "pinball", "coverage"].row(
+                0
+            )
+            totals = pl.read_parquet(run / "scores_by_level.parquet").filter(span="date", metric="wape")
+            return [
+                metric,
+                Manifest.read(run).shards,
+                *scores,
+                *totals["value"][:2],
+                cost.seconds,
+                cost.gigabytes,
+            ]
+
+    header = ("aim", "shards", "rmsse", "wape", "pinball", "coverage", "chain", "stores", "s", "GB")
+    sizes = (RunConfig().shard_size, 100_000_000)
+    print_table(header, (row(metric, size) for metric in ("rmsse", "wape") for size in sizes))
+
+
+def million() -> None:
+    """200 stores × 5,000 lines × 730 days, of which about one in ten has a sale and a row."""
+    with tempfile.TemporaryDirectory() as folder:
+        config = write_chain(Path(folder), 200, 5000, 730, 1, 0.115, zeros=False)
+        print_table(COSTS, [forecast_cost("a million series", config)])
 
 
 def shapes() -> None:
@@ -103,7 +148,7 @@ def shapes() -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (weekly, series, shapes)}
+    sections = {section.__name__: section for section in (weekly, series, sharded, shapes, million)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"by default all of {', '.join(sections)}")
     for name in parser.parse_args().names or sections:

@@ -29,9 +29,10 @@ from storecast.panel.dataset import padded
 from storecast.panel.panel import Panel
 from storecast.panel.periods import Frequency
 
-BASELINE = " baseline"
-"""The name, which no config can give, of the model that every run is measured against."""
+BASELINE = "seasonal_naive"
+"""What every run is measured against, whether or not its config lists it."""
 
+_UNLISTED = " baseline"  # No config can give this name.
 _BATCH_SECONDS = 2.0
 _MOST_BATCHES = 24
 _BATCH_CELLS = 4_000_000
@@ -62,7 +63,7 @@ class Batch:
     """Its location; or the fit itself, where making it took less time than handing it out would."""
 
 
-class Baseline(SeasonalNaive):
+class _Unfilled(SeasonalNaive):
     """It sees the sales as they are, with no gap filled."""
 
 
@@ -110,11 +111,21 @@ class Plan:
     _staged: set[str] = field(default_factory=set)
 
     @property
+    def baseline_name(self) -> str | None:
+        """That of the config's own, if nothing changes what it forecasts."""
+        request = self.request
+        untouched = not request.config.forecast.impute and (
+            request.dataset.overrides is None or next(iter(request.models)) != BASELINE
+        )
+        listed = untouched and request.models.get(BASELINE) == SeasonalNaive()
+        return None if self.baseline is None else BASELINE if listed else _UNLISTED
+
+    @property
     def models(self) -> dict[str, Model]:
-        return self.request.models | ({} if self.baseline is None else {BASELINE: Baseline()})
+        return self.request.models | ({_UNLISTED: _Unfilled()} if self.baseline_name == _UNLISTED else {})
 
     def quantiles(self, name: str) -> tuple[float, ...]:
-        return (self.baseline or ()) if name == BASELINE else self.request.config.forecast.quantiles
+        return (self.baseline or ()) if name == _UNLISTED else self.request.config.forecast.quantiles
 
     def prepare(self) -> None:
         needs = sorted(pair for pair in self._needs().items() if pair[0] not in self.states)
@@ -185,8 +196,9 @@ class Plan:
 
     def _batch(self, need: NeededFit, name: str, source: "_Source", jobs: dict[str, Job]) -> Iterator[Batch]:
         model, panel, rows = need.model, source.panel, source.cut.rows
-        if isinstance(model, Baseline):
-            yield Batch(rows, Job(name, model, "", "", 0).fitted(source.cut.panel))
+        if model in (SeasonalNaive(), _Unfilled()):
+            seen = source.cut.panel if isinstance(model, _Unfilled) else panel
+            yield Batch(rows, Job(name, model, "", "", 0).fitted(seen))
             return
         cost = model.cost(panel)
         ordinary = self.ordinary and isinstance(model, Forecaster) and not need.sampled

@@ -9,6 +9,7 @@ import polars as pl
 import polars.selectors as cs
 
 from storecast.combine.tables import quantile_column
+from storecast.engine.plan import BASELINE
 from storecast.engine.request import Request
 from storecast.evaluation.metrics import Scorecard, Sums
 from storecast.evaluation.override_record import override_record, override_sums
@@ -20,7 +21,6 @@ from storecast.panel.dataset import Dataset, padded
 from storecast.panel.demand import actuals
 from storecast.panel.hierarchy import rows_of
 
-BASELINE = "seasonal_naive"
 STATISTICAL = "statistical"
 
 _PUBLISHED = "published"

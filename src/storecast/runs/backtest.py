@@ -12,7 +12,6 @@ from storecast.combine.blend import Combiner
 from storecast.engine.plan import BASELINE, side_by_side
 from storecast.engine.request import Request
 from storecast.engine.series_state import SeriesState
-from storecast.evaluation import track_record
 from storecast.evaluation.folds import backtest_cells
 from storecast.evaluation.metrics import Scorecard, Truth, score
 from storecast.evaluation.order_scores import order_scores, order_terms
@@ -48,7 +47,8 @@ def shard_tables(
     cards = {
         name: dict(zip(request.windows, (fold[name] for fold in scored), strict=True)) for name in scored[0]
     }
-    baseline = {track_record.BASELINE: cards.pop(BASELINE)} if BASELINE in cards else {}
+    baseline = {BASELINE: cards[name]} if (name := combiner.plan.baseline_name) else {}
+    cards = {name: cards[name] for name in request.models}
     by_series, scores = score_terms(request.dataset, cards)
     sums = {"scores": scores, "folds": _overall(cards), "baseline": _overall(baseline)}
     return {"forecasts": pl.concat(forecasts), "scores_by_series": by_series}, sums | total(terms)
@@ -61,7 +61,7 @@ def chain_tables(
     made = {"scores": scores, "leaderboard": leaderboard(request, scores, seconds)}
     made |= score_tables(request, sums["scores"])
     if sums["baseline"]:
-        made["baseline"] = leaderboard(request, fold_scores(sums["baseline"]), {})
+        made["baseline"] = leaderboard(request, fold_scores(sums["baseline"]), seconds)
     if "levels" in sums:
         made["scores_by_level"] = level_scores(sums["levels"])
     return made | (order_scores(sums["orders"].values()) if "orders" in sums else {})

@@ -9,7 +9,6 @@ from storecast.combine.blend import Combiner
 from storecast.combine.sums import horizon_table, total_terms, totals_table
 from storecast.engine.plan import BASELINE
 from storecast.engine.request import Request, forecast_cells
-from storecast.evaluation import track_record
 from storecast.planning.budget.rollups import rollup_terms, rollups_table
 from storecast.planning.drivers import drivers_table
 from storecast.planning.orders.quantities import orders_table
@@ -25,19 +24,20 @@ def shard_tables(
     cells = forecast_cells(dataset, window)
     labels = tables.forecast_labels(dataset, window, cells)
     predictions = [finish(combiner, guidance, name, window) for name in plan.models]
-    forecasts = [
-        with_reasons(tables.forecast_table(labels, each, cells), each, cells) for each in predictions
-    ]
-    made, first = {"forecasts": forecasts[0]}, predictions[0]
-    if BASELINE in plan.models:
-        made["baseline"] = forecasts.pop().with_columns(model=pl.lit(track_record.BASELINE))
+    forecasts = {
+        each.model: with_reasons(tables.forecast_table(labels, each, cells), each, cells)
+        for each in predictions
+    }
+    made = {"forecasts": forecasts[(first := predictions[0]).model]}
+    if name := plan.baseline_name:
+        made["baseline"] = forecasts[name].with_columns(model=pl.lit(BASELINE))
     if brief:
         return made, {}
     drivers = combiner.drivers(first.model, window)
     made |= {
-        "all_models": pl.concat(forecasts),
+        "all_models": pl.concat(forecasts[name] for name in plan.request.models),
         "horizon_totals": horizon_table(dataset, first, cells, config.forecast),
-        "drivers": drivers_table(labels, forecasts[0], drivers, cells, plan.states[window]),
+        "drivers": drivers_table(labels, made["forecasts"], drivers, cells, plan.states[window]),
         "overrides": overrides_table(dataset, first),
         "imputed": tables.imputed_table(dataset, plan.imputed),
         "cleaned": tables.cleaned_table(dataset, plan.cleaned),

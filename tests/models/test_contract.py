@@ -158,7 +158,7 @@ def test_small_batches_on_two_workers_give_what_one_batch_gives(name, tmp_path, 
     monkeypatch.setattr(plan, "_BATCH_CELLS", 1)
     with Pool(RunConfig(workers=2, runner="threads")) as pool:
         split = run(dataset, name, tmp_path / "split", pool.map)
-    assert split.fitted > whole.fitted
+    assert split.fitted > whole.fitted or name == "seasonal_naive"  # It needs no job.
     assert_frame_equal(whole.tables["forecasts"], split.tables["forecasts"], rel_tol=1e-6, abs_tol=1e-4)
 
 

@@ -135,6 +135,7 @@ class Plan:
     def under(self, request: Request) -> "Plan":
         """For a request that differs only in what is planned after the sales, and so has the same rehearsals."""
         states = {window: state for window, state in self.states.items() if window not in request.windows}
+        request = replace(request, models=self.request.models)
         return Plan(request, self.cache, self.leads, self.ordinary, batches=dict(self.batches), states=states)
 
     def rehearsals(self, window: Window) -> tuple[Window, ...]:

@@ -1,8 +1,6 @@
 """Running jobs on this machine's cores, or on a Dask cluster."""
 
-import ctypes
 import os
-import platform
 import signal
 import time
 from collections.abc import Sequence
@@ -19,6 +17,7 @@ from storecast.engine.jobs import Work
 from storecast.engine.progress import Progress
 from storecast.errors import RunError
 from storecast.lifetime import follow_parent
+from storecast.numerics.memory import release_memory
 
 _START_UP = 2.0  # Rough seconds for a new process to import a model's libraries.
 _ATTEMPTS = 3
@@ -115,12 +114,6 @@ class Pool:
             )
             self._closing.callback(process.shutdown, kill_workers=True)
             return process
-
-
-def release_memory() -> None:
-    """glibc keeps what a thread has freed for that thread, so each step's peak would come on top of the last's."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _become_worker(parent: int) -> None:

@@ -15,7 +15,8 @@ from storecast.ingest.joins import Grid, flag_since, place_table
 from storecast.ingest.known import KnownColumns
 from storecast.ingest.sales import any_of, excluded
 from storecast.numerics.arrays import Array
-from storecast.numerics.packed import mapped, release_memory
+from storecast.numerics.memory import release_memory
+from storecast.numerics.packed import mapped
 from storecast.panel.dataset import Column, Dataset
 from storecast.reading.findings import Findings
 from storecast.reading.reader import Reader
@@ -43,7 +44,7 @@ def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None =
     if findings.problems:
         raise findings.error()
     del layers, tables
-    release_memory(dataset.sales)
+    release_memory()
     return replace(
         dataset, date_order=order, inputs=findings.inputs, notes=tuple(dict.fromkeys(findings.notes))
     )

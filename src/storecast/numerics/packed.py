@@ -46,14 +46,6 @@ def by_row(measure: Callable[..., Array], *matrices: Array) -> Array:
     return np.concatenate([measure(*(each[rows] for each in matrices)) for rows in parts])
 
 
-def release_memory(matrix: Array) -> None:
-    """After work on a packed `matrix`, hand the room of its freed blocks back, which the C library would keep."""
-    if isinstance(cast(object, matrix), Packed):
-        import pyarrow
-
-        pyarrow.system_memory_pool().release_unused()
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Packed(NDArrayOperatorsMixin):
     """A read-only matrix. Indexing gives plain arrays; any other use first unpacks all of it.

@@ -8,7 +8,7 @@ import polars as pl
 
 from storecast.config import Config
 from storecast.ingest.load import load_dataset
-from storecast.numerics.packed import release_memory
+from storecast.numerics.memory import release_memory
 from storecast.panel.dataset import Dataset
 from storecast.planning.account import Account
 from storecast.planning.budget.calendar import with_calendar
@@ -70,7 +70,7 @@ def with_plan(
         findings.notes.append(
             f"Only auto is sure to forecast no more at a higher price, and {model} is published."
         )
-    release_memory(dataset.sales)
+    release_memory()
     notes = (*dataset.notes, *findings.notes)
     return replace(dataset, inputs=dataset.inputs | findings.inputs, notes=notes), accounts
 

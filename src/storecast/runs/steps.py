@@ -17,6 +17,7 @@ from storecast.engine.pool import Pool
 from storecast.errors import RunError
 from storecast.evaluation.track_record import track_record
 from storecast.lifetime import deadline
+from storecast.numerics.memory import release_memory
 from storecast.output.history import history_tables
 from storecast.output.manifest import Manifest, layout
 from storecast.output.published import Published
@@ -73,6 +74,7 @@ def compute(run: Run, cache: FitCache, map_jobs: Map) -> RunTables:
         if run.refused(run.checks):
             raise GateError(run.checks) from error
         raise
+    release_memory()
     run.timings["compute"] = time.perf_counter() - start
     return result
 

@@ -31,11 +31,12 @@ class Shard:
 
     def plan(self) -> Plan:
         plan: Plan = self.shelf[f"plan {self.number}"]
-        return replace(plan, request=self.request())
+        return replace(plan, request=replace(self.request(), models=plan.request.models))
 
     def keep(self, plan: Plan) -> None:
-        """Without its request, which is there already and takes less room packed."""
-        self.shelf[f"plan {self.number}"] = replace(plan, request=None, jobs={})  # type: ignore[arg-type]
+        """Without the dataset, which is there already. Its models go with it, as a user's may equal no copy."""
+        request = replace(plan.request, dataset=None)  # type: ignore[arg-type]
+        self.shelf[f"plan {self.number}"] = replace(plan, request=request, jobs={})
 
     def rows(self) -> Array:
         """Its series' positions in the chain."""

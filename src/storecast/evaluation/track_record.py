@@ -74,6 +74,7 @@ def _record(
                     by_lead[model][name] += np.bincount(leads, term, length)
                     if model == _PUBLISHED:
                         by_series[name][rows] += np.bincount(series, term, len(rows))
+        del part, actual  # Before the next is unpacked.
     record = {"override_record": override_record(overridden)}
     if not saved:
         empty = dataset.keys.clear().hstack(_BY_SERIES.to_frame())

@@ -49,8 +49,10 @@ class Demand(NamedTuple):
 
 @cache
 def _table() -> Array:
+    """[2, skewness × score] the quantiles, and how much each rises to the next score."""
     shapes = 4 / np.sinh(_SKEWS[1:, None]) ** 2
-    return np.vstack([_SCORES, (gammaincinv(shapes, ndtr(_SCORES)) - shapes) / np.sqrt(shapes)])
+    table = np.vstack([_SCORES, (gammaincinv(shapes, ndtr(_SCORES)) - shapes) / np.sqrt(shapes)]).ravel()
+    return np.stack([table, np.diff(table, append=0)])
 
 
 def _standard(skewness: Array, scores: Array) -> Array:
@@ -61,9 +63,9 @@ def _standard(skewness: Array, scores: Array) -> Array:
         return (before := steps.astype(np.intp)), steps - before
 
     (row, down), (column, along) = place(np.arcsinh(skewness), _SKEWS), place(scores, _SCORES)
-    table, first = _table().ravel(), row * len(_SCORES) + column
-    near, far = (table[at] + along * (table[at + 1] - table[at]) for at in (first, first + len(_SCORES)))
-    return np.asarray((1 - down) * near + down * far)
+    (table, rises), first = _table(), row * len(_SCORES) + column
+    near, far = (table.take(at) + along * rises.take(at) for at in (first, first + len(_SCORES)))
+    return np.asarray(near + down * (far - near))
 
 
 class Outcomes(NamedTuple):
@@ -116,9 +118,11 @@ def fitted(
         pull = (slopes * (weight * (_LEVELS - (actual <= quantiles)))).sum(axis=1)
         width = np.maximum((current.at(scores + _STEP) - quantiles) / _STEP, 0.2 * unit) / unit
         slopes *= np.sqrt(weight * density / width)
-        jacobian = (slopes[owner] * features[:, None]).reshape(len(features), -1)
+        # Features are the same at every level, so the levels are summed before they come in.
+        pairs = np.einsum("alc,blc->abc", slopes, slopes)
+        curvature = np.vstack([design @ (pairs[n, owner] * features).T for n, design in enumerate(designs)])
         step = np.linalg.solve(
-            jacobian @ jacobian.T + np.diag(leeway**-2.0),
+            curvature + np.diag(leeway**-2.0),
             (features * pull[owner]).sum(axis=1) - (coefficients - prior) / leeway**2,
         )
         # The loss has corners, which full steps would jump to and fro across.

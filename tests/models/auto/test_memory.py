@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from storecast.models.auto.memory import Memory, weekday_means
+from storecast.models.auto.memory import Memory, running_means, weekday_means
 
 
 @pytest.fixture
@@ -19,13 +19,14 @@ def faded(row, weights):
 
 @pytest.mark.parametrize(("name", "half_life"), [("usual", 2.5), ("longest", 15)])
 def test_a_memory_is_the_faded_mean_of_the_periods_up_to_its_origin(sales, name, half_life):
-    series, origins = np.repeat(np.arange(3), 82), np.tile(np.arange(-2, 80), 3)
+    series, origins = np.divmod(np.arange(240), 80)
     ages = origins[:, None] - np.arange(80)
     expected = [
         faded(*each) for each in zip(sales[series], 0.5 ** (ages / half_life) * (ages >= 0), strict=True)
     ]
     memory = Memory(~np.isnan(sales), series, origins, "monthly")
     np.testing.assert_allclose(memory.mean(sales, name), expected, rtol=1e-3)
+    np.testing.assert_allclose(running_means(sales, "monthly", name).ravel(), expected, rtol=1e-3)
 
 
 def test_the_shortest_memory_of_a_series_long_unknown_is_its_lifetime_mean(sales):

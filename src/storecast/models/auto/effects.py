@@ -72,6 +72,10 @@ class Effects:
         shared = np.array([x for x in values if x.ndim == 1], np.float32).reshape(-1, width).T
         return fitted(shared, [x for x in values if x.ndim == 2], self.slopes[:, chosen])
 
+    def unpriced(self, columns: Mapping[Term, Array], width: int) -> Array:
+        """The `total` of what does not move with the price, which is all that trees may see of a plan's effect."""
+        return self.total({term: x for term, x in columns.items() if not term.price}, width)
+
 
 def _times(column: Array) -> int:
     """How often a holiday was seen. Once may have been the weather, and gets half its effect; twice gets 80%."""

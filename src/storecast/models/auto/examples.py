@@ -7,7 +7,7 @@ import numpy as np
 
 from storecast.config.metrics import Aim
 from storecast.models.auto.decomposition import Decomposition
-from storecast.numerics.arrays import Array
+from storecast.numerics.arrays import Array, divide
 from storecast.panel.panel import Panel
 
 _MOST_ORIGINS = 400
@@ -79,23 +79,20 @@ def draw(panel: Panel, frame: Decomposition, aim: Aim, most: int, rng: np.random
     usable = ~np.isnan(frame.logs[series, period]) & (origins[origin] >= begun[series])
     zero = panel.sales[series, period] == 0
     usable &= ~zero | (not aim.caution and np.arange(count) % thinning == 0)
-    # In the order of the cells, which makes all that reads them quicker.
-    kept = np.flatnonzero(usable)
-    kept = kept[np.argsort((series * len(origins) + origin)[kept], kind="stable")]
-    series, origin, period = series[kept], origins[origin[kept]], period[kept]
+    series, origin, period = series[usable], origins[origin[usable]], period[usable]
     weight = (frame.size / frame.size.max())[series] ** aim.size_power / share[series]
-    weight *= np.where(zero[kept], thinning, 1)
+    weight *= np.where(zero[usable], thinning, 1)
     weight *= np.where(panel.holiday[series, period], aim.holiday_weight, 1)
     rows, ahead = np.divmod(np.arange(len(panel) * panel.horizon), panel.horizon)
     series, period = np.r_[series, rows], np.r_[period, panel.history + ahead]
     origin = np.r_[origin, np.full(len(rows), panel.history - 1)]
-    starts, start = np.unique(series * panel.history + origin, return_inverse=True)
-    return Examples(np.divmod(starts, panel.history), start, series, period - origin, period, weight)
+    _, first, start = np.unique(series * panel.history + origin, return_index=True, return_inverse=True)
+    return Examples((series[first], origin[first]), start, series, period - origin, period, weight)
 
 
 def _thinning(panel: Panel) -> int:
     """Where sales are rare, this many times more are drawn, and one zero in this many is kept to stand for all."""
-    selling = np.count_nonzero(np.abs(panel.past) > 0) / max(np.count_nonzero(~np.isnan(panel.past)), 1)
+    selling = divide((np.abs(panel.past) > 0).sum(), (~np.isnan(panel.past)).sum(), 1.0)
     return int(np.clip(_SELLING / (selling + 1e-9), 1, _MOST_THINNING))
 
 

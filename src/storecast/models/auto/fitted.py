@@ -55,7 +55,7 @@ class Fitted:
         response = plan_response(plan, self.noise[:, None], self.gains)
         logs = self.steady + response
         first = residual = direct = self._sales(logs)
-        unpriced = self.effects.total({t: x for t, x in planned.linear.items() if not t.price}, shape[1])
+        unpriced = self.effects.unpriced(planned.linear, shape[1])
         columns = [np.broadcast_to(planned.context[name], shape).ravel() for name in self.context]
         table = np.vstack([*columns, unpriced.ravel(), self.table], dtype=np.float32)
         if "residual" in self.trees:

@@ -19,7 +19,8 @@ _FEWEST_FOR_TREES = 500
 _DIRECT = Kind(reach=10, leaf_size=50, feature_share=0.5)
 """These must find the whole forecast from the level, and so go far and split finely."""
 _RESIDUAL = Kind(reach=2, leaf_size=300, feature_share=0.2)
-"""Less is left for these to find. Offered few features at a time, they cannot learn single dates by heart."""
+"""Less is left for these to find, so fewer rounds do. Offered few features at a time, they cannot learn single dates
+by heart."""
 
 _STRIKING = 2
 """Where the season, holidays and plans move a period by this many deviations of its noise, the direct trees have half
@@ -69,8 +70,7 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
     }
     plan = past.at_period(frame.plan)
     planned = {name: past.at_period(x) for name, x in plans.context.items()}
-    unpriced = frame.effects.total({t: x for t, x in plans.linear.items() if not t.price}, panel.history)
-    planned["planned effects"] = past.at_period(unpriced)
+    planned["planned effects"] = past.at_period(frame.effects.unpriced(plans.linear, panel.history))
     names = [*planned, *features, *structure]
     table = np.stack(
         [*planned.values(), *(x[known] for x in (features | structure).values())], dtype=np.float32
@@ -94,7 +94,7 @@ def learn(panel: Panel, aim: Aim, examples: int, rounds: int, seed: int) -> Fitt
             weight[first.fair],
             aim,
             _RESIDUAL,
-            rounds,
+            rounds * 3 // 4,
             seed,
         )
         importance += gains

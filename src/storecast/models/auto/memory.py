@@ -24,25 +24,18 @@ class Memory:
     Starts are few against the cells, so each adds the part of its own block to the faded sum of the blocks before.
     """
 
-    def __init__(
-        self,
-        known: Array,
-        series: Array,
-        origins: Array,
-        frequency: Frequency,
-        names: tuple[str, ...] = MEMORIES,
-    ) -> None:
+    def __init__(self, known: Array, series: Array, origins: Array, frequency: Frequency) -> None:
         self._known, self._blocks = known, known.shape[1] // _BLOCK + 1
-        block, self._inside = np.divmod(np.maximum(origins + 1, 0), _BLOCK)
+        block, self._inside = np.divmod(origins + 1, _BLOCK)
         self._block = series * self._blocks + block
         self._counted = np.tri(_BLOCK, k=-1, dtype=np.float32).take(self._inside, axis=0)
         self._lives = dict(zip(MEMORIES, _HALF_LIVES[frequency], strict=True))
-        self._names, self.counts = names, self._sums(known, *names)
+        self.counts = self._sums(known, *MEMORIES)
         """By memory, the weight of the known periods; for "lifetime", their number."""
 
     def means(self, values: Array, *names: str) -> list[Array]:
         """For each of the memories named; by default all."""
-        sums = self._sums(values, *(names := names or self._names))
+        sums = self._sums(values, *(names := names or MEMORIES))
         return [divide(sums[name], self.counts[name]) for name in names]
 
     def mean(self, values: Array, name: str = "usual") -> Array:
@@ -96,12 +89,22 @@ def like_weekday(period: Array, lead: Array) -> Array:
 
 def weekday_means(values: Array, series: Array, days: Array) -> Array:
     """[example] the weighted mean of that weekday's known values up to each of `days`."""
-    sums = np.empty((2, *values.T.shape), np.float32)
-    sums[0] = values.T
-    np.copyto(sums[0], 0, where=(unknown := np.isnan(sums[0])))
-    sums[1] = ~unknown
-    for start in range(7, values.shape[1], 7):
-        week = sums[:, start : start + 7]
-        week += _WEEKLY_DECAY * sums[:, start - 7 : start - 7 + week.shape[1]]
-    total, weight = sums.reshape(2, -1).take(np.maximum(days, 0) * len(values) + series, axis=1)
-    return divide(total, weight * (days >= 0))
+    return np.where(days >= 0, _faded(values, 7, _WEEKLY_DECAY)[series, np.maximum(days, 0)], np.nan)
+
+
+def running_means(values: Array, frequency: Frequency, name: str) -> Array:
+    """[series, period] what that memory holds at every period, for where all series are needed at many origins."""
+    return _faded(values, 1, 0.5 ** (1 / _HALF_LIVES[frequency][MEMORIES.index(name)]))
+
+
+def _faded(values: Array, lag: int, decay: float) -> Array:
+    """[series, period] the mean of the known values up to each, `lag` apart, each worth `decay` of the next."""
+    sums = np.empty((values.shape[1], 2, len(values)), np.float32)
+    total, weight = sums[:, 0], sums[:, 1]
+    total[:] = values.T
+    weight[:] = ~(unknown := np.isnan(total))
+    np.copyto(total, 0, where=unknown)
+    for start in range(lag, len(sums), lag):
+        now = sums[start : start + lag]
+        now += decay * sums[start - lag : start - lag + len(now)]
+    return divide(total, weight).T

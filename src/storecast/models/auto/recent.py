@@ -8,7 +8,7 @@ import numpy as np
 from storecast.features.last_year import like_periods, read_at
 from storecast.models.auto.decomposition import Decomposition
 from storecast.models.auto.examples import Examples
-from storecast.models.auto.memory import MEMORIES, Memory, like_weekday, weekday_means
+from storecast.models.auto.memory import MEMORIES, Memory, like_weekday, running_means, weekday_means
 from storecast.models.auto.pooling import code_means
 from storecast.numerics.arrays import Array, known_mean, last_true, moving_mean
 from storecast.panel.panel import Panel
@@ -66,7 +66,10 @@ def _earlier_years(
     periods, (close, broad) = panel.periods, _AROUND[panel.periods.frequency]
     years = range(1, min(_YEARS, (panel.history - 1) // periods.year) + 1)
     like = np.array([like_periods(periods, panel.width, back) for back in years])
-    series, starts = rows.starts[0], np.rint(like[:, rows.starts[1]]).astype(int)
+    starts = np.rint(like[:, rows.origin]).astype(int)
+    earlier = sales[:, : max(starts.max(), 0) + 1]
+    scales = _scale(*(running_means(earlier, periods.frequency, name) for name in _SCALE))
+    own = scales, moving_mean(sales, close) + 0 * sales, moving_mean(sales, broad)
     # A reading that reaches past the origin would hold what came after it.
     seen = [like[:, rows.period] + span // 2 <= rows.origin for span in (close, broad)]
     peers = {"own": None, "group's": frame.groups} | (
@@ -74,17 +77,12 @@ def _earlier_years(
     )
     features = {}
     for whose, codes in peers.items():
-        theirs = sales if codes is None else code_means(sales, codes, frame.say)
-        row = np.arange(len(sales)) if codes is None else codes
-        known = ~np.isnan(theirs[:, : panel.history])
-        memory = Memory(known, np.tile(row[series], len(years)), starts.ravel(), periods.frequency, _SCALE)
-        then = _scale(*memory.means(theirs)).reshape(starts.shape).take(rows.start, axis=1)
-        cells = row[rows.series] * panel.width + rows.period
-        for name, span, early in zip(("like period", "like season"), (close, broad), seen, strict=True):
-            reading = moving_mean(theirs, span) if span > 1 else theirs
-            if span == close:
-                reading = reading + 0 * theirs
-            sold = np.where(early, [read_at(reading, each).take(cells) for each in like], np.nan)
+        scale, *readings = own if codes is None else (code_means(x, codes, frame.say) for x in own)
+        row = rows.series if codes is None else codes[rows.series]
+        then = np.where(starts >= 0, scale[row, np.maximum(starts, 0)], np.nan)
+        cells = row * panel.width + rows.period
+        for name, reading, known in zip(("like period", "like season"), readings, seen, strict=True):
+            sold = np.where(known, [read_at(reading, each).take(cells) for each in like], np.nan)
             features[f"{whose} {name} last year"] = sold[0] / then[0]
             if len(years) > 1:
                 features[f"{whose} {name} in earlier years"] = known_mean(sold / then, axis=0)

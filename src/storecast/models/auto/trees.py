@@ -12,14 +12,12 @@ _HUBER = 0.3
 """Of the usual error: near enough to the absolute loss, and twice as quick to fit."""
 _SQUARED_REACH = 0.6
 """Squared loss closes a gap in fewer steps, and chases single large sales if it is let go further."""
-_FEWEST_BINNED = 2000
-"""Examples that the edges of the bins are read from. Sorting them takes as long as a dozen rounds."""
+_BINNED_A_ROUND = 125
+"""Examples that the bins' edges are read from. With a fixed number, sorting them outweighs a few rounds."""
 _SETTINGS = {
     "num_leaves": 31,
     "boost_from_average": False,
     "max_bin": 63,
-    "enable_bundle": False,
-    "is_enable_sparse": False,
     "force_col_wise": True,
     "deterministic": True,
     "num_threads": 1,
@@ -51,7 +49,7 @@ def grow(
     settings: dict[str, Any] = _SETTINGS | {
         "seed": seed,
         "feature_fraction": kind.feature_share,
-        "bin_construct_sample_cnt": max(_FEWEST_BINNED, len(target) // 5),
+        "bin_construct_sample_cnt": _BINNED_A_ROUND * rounds,
         "min_data_in_leaf": min(kind.leaf_size, 5 + len(target) // 100),
     }
     centre = float(np.average(target, weights=weight) if aim.centre == "mean" else np.median(target))

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import storecast
 from storecast.planning.comparison import ALL, OTHERS, PROMOTED
 from storecast.runs.scenarios import compare
 from storecast.settings import load_config
@@ -35,6 +36,14 @@ def chain(tmp_path_factory):
 
 def files(chain, *names):
     return [str(chain.folder / name) for name in names]
+
+
+def test_in_shards_too_a_plan_is_what_a_forecast_with_it_gives(chain):
+    (plan,), size = files(chain, "a.csv"), 4 * 114
+    comparison = compare(load_config(chain.config, {"run": {"shard_size": size}}), [plan])
+    forecast = storecast.forecast(chain.config, shard_size=size)["forecast"]
+    np.testing.assert_allclose(comparison.plans[plan].measures["units"].ravel(), forecast)
+    assert np.flatnonzero(comparison.plans[plan].promoted).tolist() == [3]
 
 
 def test_a_plan_is_what_a_forecast_with_it_gives_and_moves_no_other_store(chain):

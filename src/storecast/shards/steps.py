@@ -15,7 +15,7 @@ from storecast.engine.request import Request
 from storecast.numerics.arrays import Array
 from storecast.shards.shelf import Shelf
 
-_SECONDS_A_CELL = 3e-7
+_SECONDS_A_SHARD, _SECONDS_A_CELL = 0.05, 3e-7
 Result = TypeVar("Result")
 
 
@@ -68,7 +68,7 @@ class Step:
 class Shards:
     def __init__(self, request: Request, rows: list[Array], cache: FitCache, map_jobs: Map) -> None:
         self.rows, self._map, self._steps = rows, map_jobs, count()
-        self._cost = _SECONDS_A_CELL * request.dataset.sales.size / len(rows)
+        self._cost = _SECONDS_A_SHARD + _SECONDS_A_CELL * request.dataset.sales.size / len(rows)
         self._shelf: Shelf | dict[str, Any] = Shelf(cache) if len(rows) > 1 else {}
         for number, part in enumerate(_requests(request, rows)):
             self._shelf[f"request {number}"], self._shelf[f"rows {number}"] = part, rows[number]

@@ -8,7 +8,7 @@ from storecast.engine.rehearsals import rehearsals
 from storecast.engine.request import window_at
 from storecast.evaluation.folds import folds
 from storecast.panel.cut import Window
-from storecast.panel.periods import UNITS, Periods
+from storecast.panel.periods import FREQUENCIES, Periods
 
 FRIDAYS = Periods("weekly", date(2010, 1, 30), label=6)
 
@@ -28,7 +28,7 @@ def test_a_week_that_has_not_ended_is_not_history():
     assert window_at(FRIDAYS, date(2010, 2, 12), 1).history == 2
 
 
-@given(st.sampled_from(list(UNITS)), st.integers(1, 900), st.integers(1, 100))
+@given(st.sampled_from(FREQUENCIES), st.integers(1, 900), st.integers(1, 100))
 def test_rehearsals_are_over_by_the_as_of_date(frequency, history, horizon):
     periods = Periods(frequency, date(2020, 1, 1))
     earlier = rehearsals(periods, Window(history, horizon, periods.last_day(history)))

@@ -11,7 +11,7 @@ from storecast.numerics.arrays import Array
 UNITS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 Frequency = Literal["daily", "weekly", "monthly"]
-
+FREQUENCIES: tuple[Frequency, ...] = ("daily", "weekly", "monthly")
 LAST_DAY = -1
 
 _DAYS = {"daily": 1.0, "weekly": 7.0, "monthly": 365.25 / 12}

@@ -4,8 +4,14 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
+from storecast.numerics import grouped
 from storecast.reading.files.stack import Stack
 from storecast.reading.labels import read_labels
+
+
+@pytest.fixture(autouse=True)
+def few_rows_are_moved(monkeypatch):
+    monkeypatch.setattr(grouped, "PART_ROWS", 1)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from storecast.numerics import grouped
 from storecast.numerics.arrays import Array
-from storecast.numerics.grouped import appended
 
 _CODES = (np.uint8, np.uint16)
 _WHOLE = (np.int8, np.int16, np.int32)
@@ -30,44 +30,60 @@ class Stack:
         height = self.stretches[-1].height if count else 0
         try:
             for batch in batches:
-                if not self.stretches or batch.schema != self.stretches[-1].empty.schema:
+                if not self.stretches or batch.schema != self.stretches[-1].waiting.schema:
                     self.stretches.append(_Stretch(batch.clear()))
                 self.stretches[-1].add(batch)
         except BaseException:
             del self.stretches[count:]
             if count:
-                self.stretches[-1].height = height
+                self.stretches[-1].cut(height)
             raise
         return sum(each.height for each in self.stretches) - before
 
     def frames(self) -> list[pl.DataFrame]:
-        """One for each stretch. If there is just one, text of few values is an Enum, whose codes are narrower."""
+        """One for each stretch. In a long one that stands alone, text of few values is an Enum, with narrow codes."""
         return [each.frame(len(self.stretches) == 1) for each in self.stretches]
 
 
 @dataclass
 class _Stretch:
-    empty: pl.DataFrame
-    """The columns with no rows. Polars forgets a dictionary that no column uses."""
-    height: int = 0
+    waiting: pl.DataFrame
+    """The last rows, too few as yet to be worth moving. Its columns also keep their dictionaries alive."""
+    moved: int = 0
     numbers: dict[str, Array] = field(default_factory=dict)
     nulls: dict[str, Array] = field(default_factory=dict)
     others: dict[str, pl.Series] = field(default_factory=dict)
 
+    @property
+    def height(self) -> int:
+        return self.moved + self.waiting.height
+
     def add(self, batch: pl.DataFrame) -> None:
-        for column in batch:
+        self.waiting = self.waiting.vstack(batch)
+        if self.waiting.height > grouped.PART_ROWS:
+            self._move()
+
+    def cut(self, height: int) -> None:
+        self.moved = min(self.moved, height)
+        self.waiting = self.waiting.head(height - self.moved)
+
+    def frame(self, alone: bool) -> pl.DataFrame:
+        if not self.moved:
+            return self.waiting
+        self._move()
+        return pl.DataFrame([self._column(name, kind, alone) for name, kind in self.waiting.schema.items()])
+
+    def _move(self) -> None:
+        for column in self.waiting:
             name, stored = column.name, column.to_physical()
             if stored.dtype not in _NUMBERS or column.dtype == pl.Enum:
-                self.others[name] = self.others.get(name, column.clear()).head(self.height).append(column)
+                self.others[name] = self.others.get(name, column.clear()).head(self.moved).append(column)
                 continue
             if column.has_nulls() or name in self.nulls:
                 self._put(self.nulls, name, column.is_null().to_numpy())
                 stored = stored.fill_null(0)
             self._put(self.numbers, name, _narrowed(stored, column.dtype))
-        self.height += batch.height
-
-    def frame(self, alone: bool) -> pl.DataFrame:
-        return pl.DataFrame([self._column(name, kind, alone) for name, kind in self.empty.schema.items()])
+        self.moved, self.waiting = self.height, self.waiting.clear()
 
     def _column(self, name: str, kind: pl.DataType, alone: bool) -> pl.Series:
         if name in self.others:
@@ -82,7 +98,7 @@ class _Stretch:
         return column.cast(pl.Series(dtype=coded).to_physical().dtype).cat.to(coded)
 
     def _put(self, arrays: dict[str, Array], name: str, values: Array) -> None:
-        arrays[name] = appended(arrays.get(name, np.zeros(0, values.dtype)), self.height, values)
+        arrays[name] = grouped.appended(arrays.get(name, np.zeros(0, values.dtype)), self.moved, values)
 
 
 def _narrowed(stored: pl.Series, kind: pl.DataType) -> Array:

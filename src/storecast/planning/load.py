@@ -30,8 +30,7 @@ def load_planned(
     config: Config, frames: Frames | None = None, as_of: date | None = None, promotions: bool = True
 ) -> Dataset:
     """Raises InputError for any bad input, with a problem from each of the planner's files that has one."""
-    dataset = load_dataset(config.data, frames)
-    return with_plan(dataset, config, frames, as_of, promotions)[0]
+    return with_plan(load_dataset(config.data, frames), config, frames, as_of, promotions)[0]
 
 
 def with_plan(

@@ -2,7 +2,8 @@
 
 from storecast.errors import InputError
 
-MAX_ROWS = 500_000_000
+MAX_ROWS = 1_000_000_000
+"""Below 2**31, so that a row's position fits an int32."""
 MAX_CELLS = 10_000_000_000
 """Series × periods."""
 MAX_BYTES = 8_000_000_000

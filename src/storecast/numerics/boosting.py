@@ -24,7 +24,10 @@ _ALL_ROUNDS = (0, -1)
 def library() -> CDLL:
     """Raises ValueError if it does not load."""
     package = find_spec("lightgbm")
-    path = next(Path((package and package.origin) or "").parent.glob("*/lib_lightgbm.*"), "lib_lightgbm")
+    folder = Path((package and package.origin) or "").parent
+    path = min(
+        folder.glob("*/lib_lightgbm.*"), default=folder / "lib_lightgbm"
+    )  # On Windows, bin before lib.
     try:
         loaded = CDLL(str(path))
     except OSError as error:

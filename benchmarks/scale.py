@@ -74,12 +74,17 @@ def weekly() -> None:
 
 
 def series() -> None:
-    """m5_recent with no known columns, and then four copies of its stores."""
+    """m5_recent with no known columns, and then four copies of its stores, each of which sells a little more."""
 
     def row(copies: int) -> list[object]:
         with tempfile.TemporaryDirectory() as folder:
             sales = pl.scan_parquet(DATA / "m5_recent/sales.parquet")
-            sales = pl.concat(sales.with_columns(pl.col("store") + f"_{copy}") for copy in range(copies))
+            sales = pl.concat(
+                sales.with_columns(
+                    pl.col("store") + f"_{copy}", pl.col("units") + copy * pl.col("units").sign()
+                )
+                for copy in range(copies)
+            )
             sales.sink_parquet(Path(folder, "sales.parquet"))
             data = M5_RECENT.data.replace("DATA/m5_recent/", "").partition("known =")[0]
             return forecast_cost(

@@ -95,3 +95,14 @@ def test_a_store_with_no_region_keeps_the_countrys_days(tmp_path):
 )
 def test_easter_follows_the_countrys_own_reckoning(country, reckoning, tmp_path):
     assert load(tmp_path, CLEAN, country=country).easter == reckoning
+
+
+def test_mondays_that_are_taken_to_end_their_weeks_are_pointed_out(tmp_path):
+    def told(first, **data):
+        rows = [f"a,{day},1" for day in days(first, 6, 7)]
+        return any("Mondays" in note for note in load(tmp_path, rows, country="DE", **data).notes)
+
+    assert told("2024-01-01")
+    assert not (
+        told("2024-01-01", week_label="end") or told("2024-01-01", week_label="start") or told("2024-01-07")
+    )

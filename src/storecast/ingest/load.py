@@ -60,6 +60,12 @@ def _with_events(dataset: Dataset, config: DataConfig, listed: Rows | None, find
             dataset = replace(dataset, easter=easter_of(config.country, years))
     if listed is not None:
         events.append(own_events(listed, regions, findings))
+    mondays = dataset.periods.frequency == "weekly" and dataset.last_day.weekday() == 0
+    if len(events) > 1 and mondays and not config.model_fields_set & {"week_label", "week_ends"}:
+        findings.notes.append(
+            "The dates are Mondays, and each is taken as the last day of its week. If it is the first, set "
+            'week_label = "start", or holidays and plans fall a week off.'
+        )
     return replace(dataset, events=pl.concat(events).unique().sort("day", "name", "region"))
 
 

@@ -145,7 +145,9 @@ def test_sums_correct_the_series_of_every_shard_and_only_the_first_rehearses(tmp
     factors = factors.agg(pl.std("factor").alias("spread"), pl.mean("factor"))
     assert factors["spread"].max() < 1e-6 < (factors["factor"] - 1).abs().min()
     earlier = len(rehearsals(dataset.periods, make_window(dataset, 6, 60)))
-    assert len(list((tmp_path / "False/fits").iterdir())) == earlier + 3 * 2  # A fit and a state each.
+    assert (
+        len(list((tmp_path / "False/fits").iterdir())) == earlier + 3 * 3
+    )  # A fit, a state and the cleaning each.
 
 
 def test_a_blend_that_chooses_for_each_series_rehearses_in_every_shard(tmp_path):

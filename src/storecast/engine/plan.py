@@ -19,11 +19,12 @@ from storecast.engine.lending import with_lifecycle
 from storecast.engine.rehearsals import rehearsals
 from storecast.engine.request import Request
 from storecast.engine.series_state import SeriesState
-from storecast.engine.staging import fit_key, pack, panel_key
+from storecast.engine.source import Source
+from storecast.engine.staging import fit_key
 from storecast.models.base import Blend, Forecaster, Learner, Model
 from storecast.models.baselines.seasonal_naive import SeasonalNaive
 from storecast.numerics.arrays import Array, dense_codes
-from storecast.panel.cleaning import Changes, Cleaned, clean
+from storecast.panel.cleaning import Changes
 from storecast.panel.cut import Cut, Window, cut
 from storecast.panel.dataset import padded
 from storecast.panel.panel import Panel
@@ -107,7 +108,7 @@ class Plan:
     imputed: tuple[Array, Array, Array] | None = None
     """The series, period and value of each cell that was filled in the last window."""
     cleaned: Changes | None = None
-    """What cleaning changed in the last window, if a model asked for it."""
+    """What cleaning changed in a lone window, if a model asked for it."""
     _staged: set[str] = field(default_factory=set)
 
     @property
@@ -163,9 +164,10 @@ class Plan:
         if window in self.request.windows:
             self._keep_rehearsed(known)
         imputes = self.request.config.forecast.impute
-        sources = {"": _Source(known, self._imputed(known) if imputes else known.panel)}
+        seen = self._imputed(known) if imputes else known.panel
+        sources = {"": Source(known, seen, self.cache if self._replanned(window, seen) else None)}
         if borrowers:  # Last, so that they replace the series' own forecasts.
-            sources[", new series"] = _Source(borrowers, borrowers.panel)
+            sources[", new series"] = Source(borrowers, borrowers.panel)
         for need, name in needs.items():
             self.batches[need] = [
                 batch
@@ -173,12 +175,9 @@ class Plan:
                 if len(source.panel)
                 for batch in self._batch(need, name + which, source, jobs)
             ]
-        if window == self.request.windows[-1] and len(known.rows) and any(x.model.clean for x in needs):
-            cleaned = sources[""].cleaned
-            series, period = cells = np.nonzero(cleaned.causes)
-            self.cleaned = Changes(
-                known.rows[series], period, cleaned.panel.sales[cells], cleaned.causes[cells]
-            )
+        if self.request.windows == (window,) and len(known.rows) and any(x.model.clean for x in needs):
+            changes = sources[""].changes
+            self.cleaned = changes._replace(series=known.rows[changes.series])
         return jobs
 
     def _keep_rehearsed(self, known: Cut) -> None:
@@ -195,7 +194,7 @@ class Plan:
             self.imputed = known.rows[series], period, filled[series, period]
         return replace(panel, sales=padded(filled, panel.width))
 
-    def _batch(self, need: NeededFit, name: str, source: "_Source", jobs: dict[str, Job]) -> Iterator[Batch]:
+    def _batch(self, need: NeededFit, name: str, source: Source, jobs: dict[str, Job]) -> Iterator[Batch]:
         model, panel, rows = need.model, source.panel, source.cut.rows
         if model in (SeasonalNaive(), _Unfilled()):
             seen = source.cut.panel if isinstance(model, _Unfilled) else panel
@@ -210,7 +209,7 @@ class Plan:
             self.stored.add(fit)
             if fit not in jobs and not self.cache.has(fit):
                 if staged not in self._staged:
-                    write_arrays(staged, _packed(source.cleaned.panel if model.clean else panel, part))
+                    write_arrays(staged, source.packed(part, model.clean))
                     self._staged.add(staged)
                 place = f" ({number} of {len(parts)})" if len(parts) > 1 else ""
                 title = f"{name} as of {need.window.as_of}{place}"
@@ -218,44 +217,20 @@ class Plan:
                 jobs[fit] = self._resumable(job, need, source, part)
             yield Batch(rows[part], fit)
 
-    def _resumable(self, job: Job, need: NeededFit, source: "_Source", part: Array) -> Job:
-        """A forecast may be asked for again under another plan, so its model keeps what it learned of the past."""
-        panel = source.panel
-        replanned = self.request.windows == (need.window,) and (panel.known or not panel.open.all())
-        if not (replanned and isinstance(job.model, Forecaster)):
+    def _replanned(self, window: Window, panel: Panel) -> bool:
+        """Whether it may be asked for again under another plan, so that what was learned of the past is kept."""
+        return self.request.windows == (window,) and bool(panel.known or not panel.open.all())
+
+    def _resumable(self, job: Job, need: NeededFit, source: Source, part: Array) -> Job:
+        if not (self._replanned(need.window, source.panel) and isinstance(job.model, Forecaster)):
             return job
-        state = self.cache.fit(
-            fit_key(_Source(source.cut, panel.without_plan()).key(part, job.model.clean), job.model)
-        )
+        state = self.cache.fit(fit_key(source.past.key(part, job.model.clean), job.model))
         learned = self.cache.has(state)
         return replace(job, state=state, learned=learned, cost=job.cost * (_PREDICTING if learned else 1))
 
     @cached_property
     def _lots(self) -> Array:
         return lots(self.request.dataset.keys)
-
-
-class _Source:
-    """A panel that batches are taken from. It is cleaned only once a fit of it is found to be missing."""
-
-    def __init__(self, cut: Cut, panel: Panel) -> None:
-        self.cut, self.panel = cut, panel
-        self._cleaned: Cleaned | None = None
-        self._keys: dict[bytes, str] = {}
-
-    @property
-    def cleaned(self) -> Cleaned:
-        self._cleaned = self._cleaned or clean(self.panel)
-        return self._cleaned
-
-    def key(self, part: Array, cleaned: bool) -> str:
-        """What cleaning does to a series depends on all the others."""
-        if cleaned:
-            whole = self.key(np.arange(len(self.panel)), False)
-            return panel_key({"cleaned": np.array(whole), "rows": part})
-        if (mark := part.tobytes()) not in self._keys:
-            self._keys[mark] = panel_key(_packed(self.panel, part))
-        return self._keys[mark]
 
 
 def side_by_side(request: Request, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -277,10 +252,6 @@ def split(rows: Array, partition: Array, count: int, weights: Array | None = Non
     before = np.minimum(np.cumsum(sizes) - sizes, max(sizes.sum(), 1) - 1)
     batch = (before * max(count, 1) // max(sizes.sum(), 1))[codes]
     return [rows[batch == number] for number in np.unique(batch)]
-
-
-def _packed(panel: Panel, part: Array) -> dict[str, Array]:
-    return pack(panel if len(part) == len(panel) else panel.take(part))
 
 
 def _parts(need: NeededFit, panel: Panel, cost: float, lots: Array) -> list[Array]:

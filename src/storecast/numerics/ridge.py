@@ -1,6 +1,7 @@
 """Thousands of weighted ridge regressions, one a series, in a few matrix operations."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def ridge(
         for matrix in (weights, *columns):
             alike &= (matrix == matrix[usual]).all(axis=1)
         distinct = np.r_[usual, np.flatnonzero(~alike)]
-        grams = gram_matrices(shared, products, [x[distinct] for x in columns], weights[distinct])
+        grams = Grams.of(shared, products, [x[distinct] for x in columns], weights[distinct]).matrices()
         grams[:, np.arange(size), np.arange(size)] += penalty
         block = coefficients[rows]
         block[alike] = solve(grams[0], moments[alike].T).T
@@ -61,22 +62,33 @@ def overlaps(shared: Array) -> tuple[Array, Array, Array]:
     return left, right, shared[:, left] * shared[:, right]
 
 
-def gram_matrices(
-    shared: Array, products: tuple[Array, Array, Array], own: list[Array], weight: Array
-) -> Array:
-    common = shared.shape[1]
-    left, right, by_period = products
-    # Pairs that never overlap read a last column of zeros.
-    pair = np.full((common + len(own),) * 2, len(left))
-    pair[left, right] = pair[right, left] = np.arange(len(left))
-    sums = np.zeros((len(weight), len(left) + 1))
-    sums[:, :-1] = weight @ by_period
-    grams = sums.take(pair, axis=1)
-    if own:
-        stacked = np.stack(own, axis=1, dtype=weight.dtype)
-        weighted = stacked * weight[:, None]
-        cross = (weighted.reshape(-1, weight.shape[1]) @ shared).reshape(len(weight), len(own), common)
-        grams[:, common:, :common] = cross
-        grams[:, :common, common:] = cross.transpose(0, 2, 1)
-        grams[:, common:, common:] = weighted @ stacked.transpose(0, 2, 1)
-    return grams
+class Grams(NamedTuple):
+    """Each series' Gram matrix by its distinct entries, which for dummies take a fraction of its room."""
+
+    entries: Array
+    """[series, entry]."""
+    places: Array
+    """[feature, feature] positions in `entries`."""
+
+    @classmethod
+    def of(
+        cls, shared: Array, products: tuple[Array, Array, Array], own: list[Array], weight: Array
+    ) -> "Grams":
+        common, (left, right, by_period) = shared.shape[1], products
+        # Pairs that never overlap read a first entry of 0.
+        places = np.zeros((common + len(own),) * 2, int)
+        places[left, right] = places[right, left] = 1 + np.arange(len(left))
+        entries = [np.zeros((len(weight), 1)), weight @ by_period]
+        if own:
+            stacked = np.stack(own, axis=1, dtype=weight.dtype)
+            weighted = stacked * weight[:, None]
+            cross = (weighted.reshape(-1, weight.shape[1]) @ shared).reshape(len(weight), len(own), common)
+            rows = np.concatenate([cross, weighted @ stacked.transpose(0, 2, 1)], axis=2)
+            places[common:] = 1 + len(left) + np.arange(rows[0].size).reshape(len(own), -1)
+            places[:common, common:] = places[common:, :common].T
+            entries.append(rows.reshape(len(weight), -1))
+        return cls(np.hstack(entries), places)
+
+    def matrices(self, rows: slice = slice(None)) -> Array:
+        """[series, feature, feature]."""
+        return self.entries[rows].take(self.places, axis=1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from storecast.numerics.arrays import Array, divide, fill, group_sums
-from storecast.numerics.ridge import gram_matrices, overlaps
+from storecast.numerics.ridge import Grams, overlaps
 
 _DOUBT_PERIODS = 0.5
 """Every effect of the chain starts from this many periods in which it did nothing."""
@@ -13,6 +13,8 @@ _LASTING = 0.5
 """The share of the series' differences that is theirs. The rest is spells of luck that look like effects."""
 # A squared t-statistic past which a series or group is let go its own way, as Easter eggs must be at Easter.
 _STRIKING = 8.0
+_AT_ONCE = 128
+"""The matrices of all series would be the largest thing that a fit holds."""
 
 
 def pooled_ridge(
@@ -24,13 +26,14 @@ def pooled_ridge(
     """
     weighted = fill(target) * weight
     moments = np.column_stack([weighted @ shared, *(np.einsum("st,st->s", weighted, x) for x in own)])
-    grams = gram_matrices(shared, overlaps(shared), list(own), weight)
+    grams = Grams.of(shared, overlaps(shared), list(own), weight)
     worth = 1 / (1 + correlation * (np.bincount(groups) - 1))
-    group_grams = group_sums(grams, groups) * worth[:, None, None]
+    group_grams = Grams(group_sums(grams.entries, groups) * worth[:, None], grams.places)
     group_moments = group_sums(moments, groups) * worth[:, None]
 
     one_period = weight.sum(axis=1) @ worth[groups] / max(1, weight.any(axis=0).sum())
-    coefficients = _chain(group_grams.sum(axis=0), group_moments.sum(axis=0), _DOUBT_PERIODS * one_period)
+    whole = group_grams.entries.sum(axis=0)[grams.places]
+    coefficients = _chain(whole, group_moments.sum(axis=0), _DOUBT_PERIODS * one_period)
     coefficients = np.tile(coefficients, (len(worth), 1))
     if len(worth) > 1:
         coefficients = _straying(coefficients, group_grams, group_moments)
@@ -45,18 +48,24 @@ def _chain(gram: Array, moment: Array, doubt: float) -> Array:
     return np.linalg.solve(gram + np.diag(penalty), moment)
 
 
-def _straying(prior: Array, grams: Array, moments: Array) -> Array:
+def _straying(prior: Array, grams: Grams, moments: Array) -> Array:
     """How far each may stray from `prior` is read, feature by feature, from how much all differ beyond their noise."""
     diagonal = np.arange(prior.shape[1])
-    information = grams[:, diagonal, diagonal]
-    slope = moments - (grams @ prior[..., None])[..., 0]
+    information = grams.entries[:, grams.places.diagonal()]
+    blocks = [slice(first, first + _AT_ONCE) for first in range(0, len(prior), _AT_ONCE)]
+    slope = moments - np.concatenate([np.matvec(grams.matrices(rows), prior[rows]) for rows in blocks])
     surprise = divide(slope**2, information, 0.0) - (information > 1e-9)
     # Those with the least noise would otherwise decide alone.
     say = 1 / (1 + information / np.maximum(information.mean(axis=0), 1e-9))
     usual = np.maximum(divide((say * surprise).sum(axis=0), (say * information).sum(axis=0), 0.0), 0)
     variance = _LASTING * usual + divide(np.maximum(surprise - _STRIKING, 0), 2 * information, 0.0)
-    grams[:, diagonal, diagonal] += 1 / np.clip(variance, 1e-6, 1)
-    return np.asarray(prior + np.linalg.solve(grams, slope[..., None])[..., 0])
+
+    def strayed(rows: slice) -> Array:
+        matrices = grams.matrices(rows)
+        matrices[:, diagonal, diagonal] += 1 / np.clip(variance[rows], 1e-6, 1)
+        return np.linalg.solve(matrices, slope[rows, :, None])[..., 0]
+
+    return np.asarray(prior + np.concatenate([strayed(rows) for rows in blocks]))
 
 
 def code_means(values: Array, codes: Array, say: Array) -> Array:

@@ -16,7 +16,6 @@ from storecast.engine.cache import FitCache
 from storecast.engine.pool import Pool
 from storecast.evaluation.folds import backtest_request
 from storecast.evaluation.metrics import HOLIDAY_WEIGHT
-from storecast.evaluation.search import shuffled_errors
 from storecast.ingest.load import load_dataset
 from storecast.models.baselines.mean import Mean
 from storecast.models.baselines.median import Median
@@ -29,6 +28,7 @@ from storecast.panel.cut import Window, cut
 from storecast.panel.dataset import Dataset, padded
 from storecast.panel.panel import Panel
 from storecast.runs.compute import run_backtest
+from storecast.runs.tuning import shuffled_errors
 from storecast.settings import parse_config
 
 Rows = Iterator[tuple[str, object, object]]

@@ -57,14 +57,14 @@ def tune(search: Search, run: Run, map_jobs: Map) -> Tuned:
         )
     if search.shuffled:
         with fit_cache(search.config) as cache:
-            tables["shuffled"] = _shuffled_errors(run.request, search.shuffled, cache, map_jobs)
+            tables["shuffled"] = shuffled_errors(run.request, search.shuffled, cache, map_jobs)
         means = tables["shuffled"].group_by("model").agg(shuffled_rmse=pl.col("value").mean())
         tables["leaderboard"] = tables["leaderboard"].join(means, on="model", maintain_order="left")
     winner = search.table(tables["leaderboard"]["model"][0])
     return Tuned(tables["leaderboard"], winner, _save(run.spec, tables))
 
 
-def _shuffled_errors(request: Request, folds: int, cache: FitCache, map_jobs: Map) -> pl.DataFrame:
+def shuffled_errors(request: Request, folds: int, cache: FitCache, map_jobs: Map) -> pl.DataFrame:
     """The keys, `model` and `value`: each series' RMSE in shuffled folds of its whole history."""
     dataset, length = request.dataset, request.dataset.length
     if (is_open := dataset.open) is not None:

@@ -27,7 +27,7 @@ class Shard:
 
     def request(self) -> Request:
         request: Request = self.shelf[f"request {self.number}"]
-        return replace(request, dataset=request.dataset.unpacked())
+        return replace(request, dataset=replace(request.dataset.unpacked(), feeds=self.shelf["feeds"]))
 
     def plan(self) -> Plan:
         plan: Plan = self.shelf[f"plan {self.number}"]
@@ -71,7 +71,9 @@ class Shards:
         self._cost = _SECONDS_A_SHARD + _SECONDS_A_CELL * request.dataset.sales.size / len(rows)
         self._shelf: Shelf | dict[str, Any] = Shelf(cache) if len(rows) > 1 else {}
         for number, part in enumerate(_requests(request, rows)):
-            self._shelf[f"request {number}"], self._shelf[f"rows {number}"] = part, rows[number]
+            self._shelf[f"request {number}"] = replace(part, dataset=replace(part.dataset, feeds=None))
+            self._shelf[f"rows {number}"] = rows[number]
+        self._shelf["feeds"] = part.dataset.feeds  # Once, as with many stores they outweigh a shard.
 
     def __len__(self) -> int:
         return len(self.rows)

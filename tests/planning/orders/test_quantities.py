@@ -104,6 +104,7 @@ def test_untidy_files_by_hand_and_a_trial_of_one_store(tmp_path):
     said = shop.run("forecast")
     for note in ("no row for 4 series", "no dept 'pets'", "no on_hand for 6 series", "on_hand is negative"):
         assert note in said
+    assert str(tmp_path) not in "".join(shop.manifest()["warnings"])
     table = shop.table("latest/orders")
     assert table["store", "on_hand"].rows() == [("001", 0), ("002", 30), ("003", None), ("004", None)]
     assert set(table["service_level"]) == {0.975}

@@ -69,7 +69,9 @@ def _policy(sheet: PlanSheet, dataset: Dataset, notes: list[str]) -> dict[str, A
     policy = {name: scope.chosen(values) for name, values in given.items()}
     lacking = np.isnan([policy[name] for name in _NEEDED])
     if (unruled := np.asarray(lacking.all(axis=0))).any():
-        notes.append(f"{sheet.table.name} has no row for {_series(dataset, unruled)}. They get no order.")
+        notes.append(
+            f"{sheet.table.short_name} has no row for {_series(dataset, unruled)}. They get no order."
+        )
     for name, lacks in zip(_NEEDED, lacking & ~unruled, strict=True):
         if lacks.any():
             raise InputError(
@@ -86,10 +88,12 @@ def _policy(sheet: PlanSheet, dataset: Dataset, notes: list[str]) -> dict[str, A
 
 def _stock(sheet: PlanSheet, dataset: Dataset, notes: list[str]) -> dict[str, Array]:
     """A stock list is exported, not typed, and holds lines that never sold: a few strangers are only noted."""
-    name, keys = sheet.table.name, dataset.hierarchy.key_names
+    name, keys = sheet.table.short_name, dataset.hierarchy.key_names
     on_hand, on_order = (sheet.amounts(column) for column in _STOCK)
     if np.isnan(on_hand).all():
-        raise InputError(f"{name}: no row gives on_hand. The stock needs {', '.join(keys)} and on_hand.")
+        raise InputError(
+            f"{sheet.table.name}: no row gives on_hand. The stock needs {', '.join(keys)} and on_hand."
+        )
     for key in keys:
         sheet.refuse(
             ~sheet.given(key), f"{key} is blank", "Each row is the stock of one series; remove totals."

@@ -172,7 +172,8 @@ def _environment(address: str, auth: str | None, mode: str) -> Mapping[str, str]
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         # One at a time, a backfill's task states fall minutes behind, and are lost if the server stops.
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
-        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.5",
+        # Prefect rounds this down to whole seconds, and at 0 its loop takes a whole core.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     }
     fixed = {"PREFECT_HOME": str(home)} | ({"PREFECT_SERVER_API_AUTH_STRING": auth} if auth else {})
     if not os.environ.get("PREFECT_HOME"):

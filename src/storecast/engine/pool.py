@@ -2,14 +2,16 @@
 
 import os
 import signal
+import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from functools import lru_cache
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from storecast.config.service import ONE_NATIVE_THREAD, RunConfig
 from storecast.engine.cluster import scheduler_address
@@ -24,11 +26,17 @@ _ATTEMPTS = 3
 _LARGE = 0.5  # Seconds. A shorter job leaves too little behind to be worth giving back.
 
 
+@lru_cache(maxsize=1)
+def _native_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes longer than a small job, so it is done again only once more `modules` are loaded."""
+    return ThreadpoolController()
+
+
 def fit(job: Work) -> float:
     """Run `job` here, on one native thread, and return its seconds."""
     start = time.perf_counter()
     # Set for every job: OpenMP's limit is a thread's own, and earlier jobs may have loaded more libraries.
-    threadpool_limits(1)
+    _native_pools(len(sys.modules)).limit(limits=1)
     job.run()
     if job.cost > _LARGE:
         release_memory()
@@ -49,7 +57,7 @@ class Pool:
         """A client of the cluster, if the runner is Dask."""
 
     def __enter__(self) -> Self:
-        self._closing.enter_context(threadpool_limits(1))
+        self._closing.enter_context(_native_pools(len(sys.modules)).limit(limits=1))
         if self._runner == "dask":
             from distributed import Client
 

@@ -1,5 +1,6 @@
 """The process of a server: `python -m storecast.deployments.app SOCKET PARENT embedded|full|reports [CONFIG...]`."""
 
+import gc
 import socket
 import sys
 from pathlib import Path
@@ -56,6 +57,7 @@ def _app(mode: str, configs: list[Path], auth: str | None) -> "ASGIApp":
 
 def main(descriptor: int, parent: int, mode: str, configs: list[Path]) -> None:
     reprieve = follow_parent(parent)
+    gc.set_threshold(50_000)  # At the default, collecting takes a fifth of the start.
     import uvicorn
     from filelock import FileLock
     from prefect.settings import get_current_settings

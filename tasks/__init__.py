@@ -3,6 +3,8 @@
 Every package that imports Prefect imports this one first, since Prefect reads its settings as it loads.
 """
 
+import atexit
+import gc
 import os
 from pathlib import Path
 
@@ -19,6 +21,9 @@ NO_TELEMETRY = {
 os.environ.update(NO_TELEMETRY | {name: os.environ[name] for name in NO_TELEMETRY if name in os.environ})
 
 VAULTS["block"] = read_block
+
+# Python's last collection of Prefect's objects takes up to a second, and frees only what the exit frees anyway.
+atexit.register(gc.freeze)
 
 
 def own_home() -> Path:

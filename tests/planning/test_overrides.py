@@ -1,3 +1,5 @@
+from datetime import date
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 import storecast
 from storecast.errors import InputError
+from tests.chain import Chain, weekly_sales
 from tests.planning import chain
 from tests.planning.chain import day, forecast, of
 
@@ -79,3 +82,11 @@ def test_no_override_reaches_a_backtest():
 def test_a_bad_row_is_shown(rows, message):
     with pytest.raises(InputError, match=message):
         forecast(overrides=rows)
+
+
+def test_a_plan_on_weeks_that_are_dated_on_mondays_gets_a_note_on_where_they_end(tmp_path):
+    shop = Chain.at(tmp_path, weekly_sales(date(2024, 7, 1)))
+    assert "Mondays" not in shop.run("check")
+    (tmp_path / "overrides.csv").write_text("store,start,end,change\n001,2024-07-08,2024-07-14,10%\n")
+    shop.configure('[plan]\noverrides = "overrides.csv"')
+    assert "The dates are Mondays" in shop.run("check")

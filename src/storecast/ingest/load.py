@@ -50,6 +50,17 @@ def load_dataset(config: DataConfig, frames: Mapping[str, pl.DataFrame] | None =
     )
 
 
+def week_notes(dataset: Dataset, config: DataConfig) -> list[str]:
+    """For whatever places days in weeks: the doubt, if any, about which days a week's date stands for."""
+    mondays = dataset.periods.frequency == "weekly" and dataset.last_day.weekday() == 0
+    if not mondays or config.model_fields_set & {"week_label", "week_ends"}:
+        return []
+    return [
+        "The dates are Mondays, and each is taken as the last day of its week. If it is the first, set "
+        'week_label = "start", or holidays and plans fall a week off.'
+    ]
+
+
 def _with_events(dataset: Dataset, config: DataConfig, listed: Rows | None, findings: Findings) -> Dataset:
     regions = [name or "" for (name,) in dataset.hierarchy.by(dataset.hierarchy.region).labels.rows()]
     events = [dataset.events]
@@ -60,12 +71,8 @@ def _with_events(dataset: Dataset, config: DataConfig, listed: Rows | None, find
             dataset = replace(dataset, easter=easter_of(config.country, years))
     if listed is not None:
         events.append(own_events(listed, regions, findings))
-    mondays = dataset.periods.frequency == "weekly" and dataset.last_day.weekday() == 0
-    if len(events) > 1 and mondays and not config.model_fields_set & {"week_label", "week_ends"}:
-        findings.notes.append(
-            "The dates are Mondays, and each is taken as the last day of its week. If it is the first, set "
-            'week_label = "start", or holidays and plans fall a week off.'
-        )
+    if len(events) > 1:
+        findings.notes += week_notes(dataset, config)
     return replace(dataset, events=pl.concat(events).unique().sort("day", "name", "region"))
 
 

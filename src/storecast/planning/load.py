@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from storecast.config import Config
-from storecast.ingest.load import load_dataset
+from storecast.ingest.load import load_dataset, week_notes
 from storecast.numerics.memory import release_memory
 from storecast.panel.dataset import Dataset
 from storecast.planning.account import Account
@@ -69,8 +69,10 @@ def with_plan(
         findings.notes.append(
             f"Only auto is sure to forecast no more at a higher price, and {model} is published."
         )
+    if accounts:
+        findings.notes += week_notes(dataset, config.data)
     release_memory()
-    notes = (*dataset.notes, *findings.notes)
+    notes = tuple(dict.fromkeys((*dataset.notes, *findings.notes)))
     return replace(dataset, inputs=dataset.inputs | findings.inputs, notes=notes), accounts
 
 

@@ -5,6 +5,7 @@ python -m benchmarks.service [CONTEST]
 
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,6 +59,20 @@ def costs(folder: Path, contest: str) -> Iterator[Row]:
     yield row(f"{contest} backtest, less an empty flow", flow - start_up, "--no-prefect", plain, 1.15)
 
 
+def idle_cores(folder: Path, seconds: int = 20) -> float:
+    """What `serve` and its server use while there is nothing to run."""
+    config = folder / "demo/storecast.toml"
+    with serving(folder, config, PREFECT_RUNNER_POLL_FREQUENCY="10") as (process, api):
+        api.deployment("demo-backfill")
+
+        def used() -> float:
+            return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children()))
+
+        before = used()
+        time.sleep(seconds)
+        return (used() - before) / seconds
+
+
 def agreement(folder: Path) -> Iterator[tuple[str, bool]]:
     """On the demo, each interface with a work folder of its own."""
     config = folder / "demo/storecast.toml"
@@ -76,5 +91,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         header = ("what", "seconds", "against", "its seconds", "ratio", "at most")
         print_table(header, costs(Path(scratch), sys.argv[1] if sys.argv[1:] else "walmart"))
-        print()
+        print(f"\nAn idle `serve` uses {idle_cores(Path(scratch)):.2f} of a core.\n")
         print_table(("interface", "same forecast as the Python API"), agreement(Path(scratch)))

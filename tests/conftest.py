@@ -19,6 +19,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The tests that start servers go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("deployments", "flows", "tasks"))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets. Tests that need it skip without it, except under .ci/run."""

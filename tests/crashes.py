@@ -12,12 +12,13 @@ import polars as pl
 import psutil
 
 from tests.chain import LAST, WEEK, Chain, weekly_sales
-from tests.processes import STORECAST, alive, environment, finish, started, until
+from tests.processes import STORECAST, alive, environment, started, until
+from tests.server import migrated
 
 # With seasonal naive, since its fits are stored in any case, and the manifest counts them only if it is listed.
 MODELS = ["random_forest", "seasonal_naive"]
 RANGE = ("--from", LAST - 6 * WEEK, "--to", LAST - WEEK)
-SETTINGS = '[models.random_forest]\ntrees = 40\n[run]\nrunner = "processes"\nworkers = 2'
+SETTINGS = "[models.random_forest]\ntrees = 40\n[run]\nworkers = 2\n"
 
 
 class Backfill:
@@ -25,7 +26,7 @@ class Backfill:
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = environment(folder / "prefect")
+        self.env = environment(migrated(folder / "prefect"))
         self.chain = Chain.at(folder / "chain", weekly_sales(), SETTINGS, MODELS)
         self._complete("--models", "naive")
         self._earlier, self._kept = self._read(), len(self.chain.fits())
@@ -38,6 +39,7 @@ class Backfill:
         """The backfill's process. While it runs and after, every read must find one whole backtest."""
         shutil.rmtree(self.chain.out)
         shutil.copytree(self.folder / "start", self.chain.out, symlinks=True)
+        self.chain.configure(SETTINGS + 'runner = "processes"', MODELS)
         command = [*STORECAST, "backtest", self.chain.config, *RANGE, *options]
         self.log = self.folder / "backfill.log"
         self.log.write_text("")
@@ -69,8 +71,8 @@ class Backfill:
         return missing
 
     def _complete(self, *options):
-        done = finish("backtest", self.chain.config, *options, "--no-prefect")
-        assert done.returncode == 0, done.stderr
+        self.chain.configure(SETTINGS + 'runner = "threads"', MODELS)
+        self.chain.run("backtest", *options)
         return self.chain.manifest("backtest")["jobs"]["fitted"]
 
     def _read(self):

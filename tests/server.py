@@ -1,8 +1,14 @@
 """A `storecast serve` on loopback, and its API."""
 
+import shutil
+import subprocess
+import tempfile
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
 
 import httpx
+from filelock import FileLock
 
 from tests.processes import STORECAST, environment, free_port, started, until
 
@@ -10,6 +16,20 @@ NEVER = '[schedule]\ncron = "0 0 29 2 *"\n'
 """A schedule that will not fire during a test."""
 ENDLESS = "[models.random_forest]\ntrees = 100000\n[run]\nworkers = 1\n"
 """Settings with which `random_forest` outlasts a test."""
+
+
+def migrated(home):
+    """`home`, with an empty Prefect database if it has none. Making one takes many seconds, so this is a copy."""
+    kept = Path(__file__).parents[1] / f".pytest_cache/prefect-{version('prefect')}.db"
+    with FileLock(f"{kept}.lock"), tempfile.TemporaryDirectory(dir=kept.parent) as draft:
+        if not kept.exists():
+            command = ["prefect", "server", "database", "upgrade", "--yes"]
+            subprocess.run(command, env=environment(draft), check=True, capture_output=True)
+            Path(draft, "prefect.db").rename(kept)
+    if not (home / "prefect.db").exists():
+        home.mkdir(exist_ok=True)
+        shutil.copy(kept, home / "prefect.db")
+    return home
 
 
 class Api:
@@ -87,7 +107,8 @@ def serving(folder, *arguments, port=None, **settings):
     """The process and its API. Prefect's home is in `folder`, so a second call there is a restart."""
     port = port or free_port()
     command = [*STORECAST, "serve", *arguments, "--port", port]
-    with started(command, folder / "serve.log", env=environment(folder / "prefect", **settings)) as process:
+    env = environment(migrated(folder / "prefect"), **settings)
+    with started(command, folder / "serve.log", env=env) as process:
         auth = settings.get("PREFECT_SERVER_API_AUTH_STRING")
         api = Api(port, auth and tuple(auth.split(":", 1)))
         until(lambda: process.poll() is not None or api.healthy())

@@ -4,6 +4,7 @@ import pytest
 from storecast.cli.tune import _values
 from tests.chain import Chain, weekly_sales
 from tests.processes import environment, finish
+from tests.server import migrated
 
 
 def tune(chain, *arguments, status=0):
@@ -32,7 +33,7 @@ def test_the_winner_is_ready_to_paste_and_backtests_to_its_score_from_stored_fit
 
 def test_by_default_the_search_runs_as_a_prefect_flow(chain, tmp_path):
     arguments = ("tune", chain.config, "mean", "--grid", 'by=[],["month"]', "--shuffled", 2)
-    done = finish(*arguments, env=environment(tmp_path / "home"))
+    done = finish(*arguments, env=environment(migrated(tmp_path / "home")))
     assert done.returncode == 0, done.stderr
     assert done.stdout.endswith("[models.mean]\nby = []\n")
     assert chain.table("tune/leaderboard")["shuffled_rmse"].is_finite().sum() == 2

@@ -6,8 +6,10 @@ from prefect.logging.handlers import APILogHandler
 
 from storecast.cli import main
 from storecast.deployments.server import any_server
+from storecast.tasks import own_home
 from tests.chain import Chain, weekly_sales
 from tests.databases import PASSWORD
+from tests.server import migrated
 
 
 @pytest.mark.parametrize("warehouse", ["postgresql"], indirect=True)
@@ -19,6 +21,7 @@ def test_a_flow_reads_and_publishes_with_a_password_from_a_block(tmp_path, wareh
         chain.config.read_text().replace('"sales.csv"', f"{{ url = '{url}', table = 'sales' }}")
     )
     assert "PREFECT_API_URL" in chain.run("check", status=2)
+    migrated(own_home())
     with any_server():
         assert "Check its name" in chain.run("check", status=2)
         Secret(value=PASSWORD).save("erp-password")

@@ -10,6 +10,7 @@ from storecast.deployments.server import any_server
 from storecast.errors import InputError
 from tests.chain import Chain
 from tests.processes import STORECAST, environment, finish, free_port, listening, started, until
+from tests.server import migrated
 
 MODELS = ["random_forest", "linear"]
 # The chain is two shards, so that every step is done by a worker.
@@ -38,7 +39,8 @@ def test_a_flow_on_a_cluster_with_its_files_on_s3_loses_nothing_when_a_worker_is
     s3_port, port = free_port(), free_port()
     endpoint, scheduler = f"http://127.0.0.1:{s3_port}", f"tcp://127.0.0.1:{port}"
     aws = {"AWS_ACCESS_KEY_ID": "fake", "AWS_SECRET_ACCESS_KEY": "fake", "AWS_DEFAULT_REGION": "us-east-1"}
-    env = environment(tmp_path / "home", AWS_ENDPOINT_URL=endpoint, AWS_EC2_METADATA_DISABLED="true", **aws)
+    home = migrated(tmp_path / "home")
+    env = environment(home, AWS_ENDPOINT_URL=endpoint, AWS_EC2_METADATA_DISABLED="true", **aws)
     run = f'runner = "dask"\nscheduler = "{scheduler}"\nwork = "s3://chain/work"'
     chain = Chain.at(tmp_path / "chain", settings=FOREST + run, models=MODELS)
     chain.config.write_text(chain.config.read_text().replace("sales.csv", "s3://chain/sales.csv"))

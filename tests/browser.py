@@ -1,5 +1,6 @@
 """Debian's Chromium under Playwright. Keep it open for one module at most: its event loop blocks others."""
 
+import shutil
 from contextlib import contextmanager
 
 from tests.processes import program
@@ -16,7 +17,8 @@ _QUIET = (
 
 @contextmanager
 def chromium():
-    path = program("chromium")
+    # The shell is the same engine without the browser's own windows, and takes a third less time.
+    path = shutil.which("chromium-headless-shell") or program("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

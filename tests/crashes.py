@@ -11,14 +11,13 @@ from contextlib import contextmanager, suppress
 import polars as pl
 import psutil
 
-from tests.chain import LAST, WEEK, Chain, weekly_sales
+from tests.chain import LAST, WEEK, Chain
 from tests.processes import STORECAST, alive, environment, started, until
 from tests.server import migrated
 
 # With seasonal naive, since its fits are stored in any case, and the manifest counts them only if it is listed.
 MODELS = ["random_forest", "seasonal_naive"]
 RANGE = ("--from", LAST - 6 * WEEK, "--to", LAST - WEEK)
-SETTINGS = "[models.random_forest]\ntrees = 40\n[run]\nworkers = 2\n"
 
 
 class Backfill:
@@ -27,7 +26,7 @@ class Backfill:
     def __init__(self, folder):
         self.folder = folder
         self.env = environment(migrated(folder / "prefect"))
-        self.chain = Chain.at(folder / "chain", weekly_sales(), SETTINGS, MODELS)
+        self.chain = Chain.at(folder / "chain")
         self._complete("--models", "naive")
         self._earlier, self._kept = self._read(), len(self.chain.fits())
         shutil.copytree(self.chain.out, folder / "start", symlinks=True)
@@ -39,7 +38,7 @@ class Backfill:
         """The backfill's process. While it runs and after, every read must find one whole backtest."""
         shutil.rmtree(self.chain.out)
         shutil.copytree(self.folder / "start", self.chain.out, symlinks=True)
-        self.chain.configure(SETTINGS + 'runner = "processes"', MODELS)
+        self._configure("processes")
         command = [*STORECAST, "backtest", self.chain.config, *RANGE, *options]
         self.log = self.folder / "backfill.log"
         self.log.write_text("")
@@ -70,8 +69,12 @@ class Backfill:
         assert left == []
         return missing
 
+    def _configure(self, runner):
+        settings = f'[models.random_forest]\ntrees = 40\n[run]\nrunner = "{runner}"\nworkers = 2'
+        self.chain.configure(settings, MODELS)
+
     def _complete(self, *options):
-        self.chain.configure(SETTINGS + 'runner = "threads"', MODELS)
+        self._configure("threads")
         self.chain.run("backtest", *options)
         return self.chain.manifest("backtest")["jobs"]["fitted"]
 

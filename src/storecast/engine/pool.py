@@ -32,11 +32,16 @@ def _native_pools(modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def _one_native_thread() -> Any:
+    """The limit holds from now on. As a context manager, it is lifted on exit."""
+    return _native_pools(len(sys.modules)).limit(limits=1)
+
+
 def fit(job: Work) -> float:
     """Run `job` here, on one native thread, and return its seconds."""
     start = time.perf_counter()
     # Set for every job: OpenMP's limit is a thread's own, and earlier jobs may have loaded more libraries.
-    _native_pools(len(sys.modules)).limit(limits=1)
+    _one_native_thread()
     job.run()
     if job.cost > _LARGE:
         release_memory()
@@ -57,7 +62,7 @@ class Pool:
         """A client of the cluster, if the runner is Dask."""
 
     def __enter__(self) -> Self:
-        self._closing.enter_context(_native_pools(len(sys.modules)).limit(limits=1))
+        self._closing.enter_context(_one_native_thread())
         if self._runner == "dask":
             from distributed import Client
 
